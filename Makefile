@@ -1,0 +1,52 @@
+# The product is built and tested outside the workspace, with exactly the
+# dependency versions that "go install" gets.
+PRODUCT_GO := GOWORK=off go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# The race detector needs cgo and a C compiler.
+RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
+PACKAGES := ./... ./services/integration/...
+
+.PHONY: help run build test lint generate test-integration test-faults bench backends-up backends-down images
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Serve on 127.0.0.1:8080 with the embedded store (ARGS: flags of "serve")
+	bin/shortline serve $(ARGS)
+
+build: ## Build bin/shortline
+	CGO_ENABLED=0 $(PRODUCT_GO) build -ldflags '-X main.version=$(VERSION)' -o bin/shortline ./services/shortline
+
+test: ## Run the tests that need nothing but Go
+	$(PRODUCT_GO) test $(RACE) $(ARGS) ./...
+
+lint: bin/golangci-lint ## Run go vet and golangci-lint on all code
+	go vet $(PACKAGES)
+	bin/golangci-lint run $(PACKAGES)
+
+generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (needs protoc)
+	protoc --plugin=bin/protoc-gen-go --proto_path=schemas --go_out=pkg/event --go_opt=paths=source_relative events.proto
+
+test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker)
+	go test -count=1 -p=1 -timeout=15m ./services/integration/backends/... ./services/integration/e2e/... $(ARGS)
+
+test-faults: ## Check the promises under crashes and outages (needs Docker)
+	go test -count=1 -timeout=15m ./services/integration/faults/... $(ARGS)
+
+bench: build ## Measure throughput and latency (needs Docker)
+	go run ./services/integration/bench $(ARGS)
+
+backends-up: ## Start Kafka on 127.0.0.1:9092 and the DynamoDB API on 127.0.0.1:8000 (needs Docker)
+	@scripts/backends.sh up
+
+backends-down: ## Remove those two servers and their data
+	@scripts/backends.sh down
+
+images: ## Build the servers' images from packages, where no container registry is in reach
+	@scripts/images/build.sh
+
+bin/golangci-lint: scripts/tools/lint.mod
+	GOWORK=off go -C scripts/tools build -modfile=lint.mod -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+bin/protoc-gen-go: scripts/tools/go.mod
+	GOWORK=off go -C scripts/tools build -o ../../$@ google.golang.org/protobuf/cmd/protoc-gen-go

@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Builds the images shortline-test/kafka and shortline-test/dynalite, for a Linux
+# machine that reaches Maven Central and npm but no container registry. Needs
+# Docker, a JDK (17 or later), Maven and Node.js. An image is built again only
+# when its folder or this script changes.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+# add_libraries ROOT FILE... copies in this machine's shared libraries that the files need.
+add_libraries() {
+	local root=$1
+	shift
+	ldd "$@" | awk -v root="$root" '/\(0x/ && $(NF-1) ~ /^\// && index($(NF-1), root) != 1 { print $(NF-1) }' |
+		sort -u | xargs cp --dereference --parents --target-directory "$root"
+}
+
+# add_programs ROOT NAME... copies in programs of this machine.
+add_programs() {
+	local root=$1 name
+	shift
+	for name; do
+		install -D "$(command -v "$name")" "$root/usr/bin/$name"
+		add_libraries "$root" "$root/usr/bin/$name"
+	done
+}
+
+fill_kafka() {
+	local root=$1
+	mvn --batch-mode --quiet --file kafka/pom.xml -DoutputDirectory="$root/opt/kafka/libs" \
+		org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+	jlink --add-modules java.se,jdk.crypto.ec,jdk.management,jdk.security.auth,jdk.unsupported \
+		--no-header-files --no-man-pages --output "$root/opt/java"
+	"$root/opt/java/bin/java" -Xshare:dump >/dev/null
+	add_libraries "$root" "$root/opt/java/bin/java" "$root"/opt/java/lib/{server/libjvm,libzip}.so
+	install kafka/run "$root/opt/kafka/run"
+	mkdir -p "$root/var/lib/kafka/data"
+}
+
+fill_dynalite() {
+	local root=$1
+	add_programs "$root" node
+	install -D -m 644 -t "$root/opt/dynalite" dynalite/package.json
+	npm install --prefix "$root/opt/dynalite" --ignore-scripts --no-audit --no-fund --loglevel error
+	ln -s /opt/dynalite/node_modules/.bin/dynalite "$root/usr/bin/dynalite"
+}
+
+# build NAME COMMAND
+build() {
+	local name=$1 image=shortline-test/$1 source built
+	source=$(cat build.sh "$name"/* | sha256sum | cut -d' ' -f1)
+	built=$(docker image inspect --format '{{.Config.Labels.source}}' "$image" 2>/dev/null || true)
+	if [[ $built != "$source" ]]; then
+		root=$(mktemp -d)
+		trap 'rm -rf "$root"' EXIT
+		install -d -m 1777 "$root/tmp"
+		add_programs "$root" bash sh env
+		ln -s usr/bin "$root/bin"
+		"fill_$name" "$root"
+		tar -C "$root" -c . | docker import --change "LABEL source=$source" --change "CMD [\"$2\"]" - "$image" >/dev/null
+	fi
+	echo "$image is up to date"
+}
+
+build kafka /opt/kafka/run &
+kafka=$!
+build dynalite dynalite &
+dynalite=$!
+wait $kafka
+wait $dynalite
