@@ -1,0 +1,134 @@
+// Package dynamo is the store in DynamoDB, or in any server with its API. It uses no transactions.
+package dynamo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/store/internal/contract"
+)
+
+// Store implements store.Store.
+type Store struct {
+	table  string
+	where  string // for errors: the endpoint or the region
+	client *dynamodb.Client
+	pool   pool
+}
+
+// Close drops the idle connections.
+func (s *Store) Close() error {
+	s.pool.CloseIdleConnections()
+	return nil
+}
+
+// Get implements store.Store.
+func (s *Store) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	const action = "get an item from"
+	if !contract.IsKey(key) {
+		return store.Item{}, store.ErrNotFound
+	}
+	out, err := call(ctx, s.client.GetItem, &dynamodb.GetItemInput{
+		TableName: &s.table, Key: encodeKey(key), ConsistentRead: new(true),
+	})
+	if err != nil {
+		return store.Item{}, s.explain(action, err)
+	}
+	if len(out.Item) == 0 {
+		return store.Item{}, store.ErrNotFound
+	}
+	item, err := decodeItem(out.Item)
+	return item, s.explain(action, err)
+}
+
+// Put implements store.Store.
+func (s *Store) Put(ctx context.Context, item store.Item, replaces uint64) error {
+	const action = "put an item in"
+	encoded, err := encodeItem(item)
+	if err != nil {
+		return s.explain(action, err)
+	}
+	in := &dynamodb.PutItemInput{
+		TableName:                           &s.table,
+		Item:                                encoded,
+		ConditionExpression:                 new("attribute_not_exists(pk)"),
+		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
+	}
+	if replaces != 0 {
+		in.ConditionExpression = new("#version = :version AND #format <= :format")
+		in.ExpressionAttributeNames = map[string]string{"#version": "version", "#format": "format"}
+		in.ExpressionAttributeValues = attributes{
+			":version": &types.AttributeValueMemberN{Value: strconv.FormatUint(replaces, 10)},
+			":format":  encoded["format"],
+		}
+	}
+	_, err = call(ctx, s.client.PutItem, in)
+	failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err)
+	if !ok {
+		return s.explain(action, err)
+	}
+	var existing store.Item
+	if len(failed.Item) > 0 {
+		existing, err = decodeItem(failed.Item)
+		err = s.explain(action, err)
+	} else { // there is none, or the server is one of those that leave it out
+		existing, err = s.Get(ctx, item.Key)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return &store.ConflictError{Existing: existing}
+}
+
+// ByCode implements store.Store. It returns the URL item.
+func (s *Store) ByCode(ctx context.Context, code string) (store.Item, error) {
+	const action = "look up a code in"
+	if !contract.IsName(code) {
+		return store.Item{}, store.ErrNotFound
+	}
+	out, err := call(ctx, s.client.Query, &dynamodb.QueryInput{
+		TableName:                 &s.table,
+		IndexName:                 new("by-code"),
+		KeyConditionExpression:    new("code = :code"),
+		ExpressionAttributeValues: attributes{":code": text(code)},
+		Limit:                     new(int32(1)),
+	})
+	if err != nil {
+		return store.Item{}, s.explain(action, err)
+	}
+	if len(out.Items) == 0 {
+		return store.Item{}, store.ErrNotFound
+	}
+	item, err := decodeItem(out.Items[0])
+	return item, s.explain(action, err)
+}
+
+// call runs one operation of the SDK within callTimeout.
+func call[In, Out any](
+	ctx context.Context, operation func(context.Context, In, ...func(*dynamodb.Options)) (Out, error), in In,
+) (Out, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return operation(ctx, in)
+}
+
+func (s *Store) explain(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if isMissingTable(err) {
+		err = store.ErrNotSetUp
+	}
+	return fmt.Errorf("%s DynamoDB table %q %s: %w", action, s.table, s.where, err)
+}
+
+func isMissingTable(err error) bool {
+	_, missing := errors.AsType[*types.ResourceNotFoundException](err)
+	return missing
+}
