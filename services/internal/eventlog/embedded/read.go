@@ -1,0 +1,125 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"sort"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+)
+
+const (
+	readBytes = 1 << 20
+	readWait  = 500 * time.Millisecond
+)
+
+// Read implements eventlog.Log. The records of one call share a buffer.
+func (l *Log) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
+	t, err := l.find(p)
+	if err != nil {
+		return nil, offset, err
+	}
+	end, grown := t.durable()
+	if offset > end {
+		return nil, offset, fmt.Errorf("read %s: offset %d is past the end, %d", p, offset, end)
+	}
+	if offset == end {
+		select {
+		case <-grown:
+			end, _ = t.durable()
+		case <-time.After(readWait):
+		case <-ctx.Done():
+		}
+	}
+	var records []eventlog.Record
+	err = l.view(ctx, func(tx *bolt.Tx) (err error) {
+		records, err = copyRecords(tx.Bucket(t.bucket), max(offset, 0), end)
+		return err
+	})
+	if err != nil {
+		return nil, offset, fmt.Errorf("read %s: %w", p, err)
+	}
+	if len(records) == 0 {
+		return nil, end, nil
+	}
+	return records, records[len(records)-1].Offset + 1, nil
+}
+
+// copyRecords measures first, so that it allocates twice whatever the number of records.
+func copyRecords(bucket *bolt.Bucket, from, end int64) ([]eventlog.Record, error) {
+	cursor, start := bucket.Cursor(), encodeInt(from)
+	count, size := 0, 0
+	for key, stored := cursor.Seek(start); key != nil && decodeInt(key) < end && size < readBytes; key, stored = cursor.Next() {
+		count++
+		size += len(stored)
+	}
+	records, buffer := make([]eventlog.Record, 0, count), make([]byte, 0, size)
+	for key, stored := cursor.Seek(start); len(records) < count; key, stored = cursor.Next() {
+		buffer = append(buffer, stored...)
+		record, err := decodeRecord(decodeInt(key), buffer[len(buffer)-len(stored):])
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+// End implements eventlog.Log.
+func (l *Log) End(ctx context.Context, p eventlog.Partition) (int64, error) {
+	t, err := l.find(p)
+	if err != nil {
+		return 0, err
+	}
+	end, _ := t.durable()
+	return end, ctx.Err()
+}
+
+// OffsetAt implements eventlog.Log.
+func (l *Log) OffsetAt(ctx context.Context, p eventlog.Partition, at time.Time) (offset int64, err error) {
+	t, err := l.find(p)
+	if err != nil {
+		return 0, err
+	}
+	end, _ := t.durable()
+	err = l.view(ctx, func(tx *bolt.Tx) (err error) {
+		records := tx.Bucket(t.bucket)
+		offset, err = search(records, firstOffset(records, end), end, at)
+		return err
+	})
+	if err != nil {
+		return 0, fmt.Errorf("find a time in %s: %w", p, err)
+	}
+	return offset, nil
+}
+
+func (l *Log) view(ctx context.Context, read func(*bolt.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return l.db.View(read)
+}
+
+// firstOffset returns the oldest offset that is kept, or end.
+func firstOffset(records *bolt.Bucket, end int64) int64 {
+	if key, _ := records.Cursor().First(); key != nil {
+		return min(decodeInt(key), end)
+	}
+	return end
+}
+
+// search returns the first offset from first on whose record is not before at, or else end.
+func search(records *bolt.Bucket, first, end int64, at time.Time) (offset int64, err error) {
+	n := sort.Search(int(end-first), func(i int) bool {
+		offset := first + int64(i)
+		record, corrupt := decodeRecord(offset, records.Get(encodeInt(offset)))
+		if corrupt != nil {
+			err = corrupt
+		}
+		return !record.Time.Before(at)
+	})
+	return first + int64(n), err
+}

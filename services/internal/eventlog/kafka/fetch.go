@@ -1,0 +1,171 @@
+package kafka
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/fetch"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+)
+
+const (
+	fetchBytes = 1 << 20
+	fetchWait  = 500 * time.Millisecond
+	// maxAnswerBytes is far above fetchBytes because a broker sends the first batch whole, whatever its size.
+	maxAnswerBytes = 64 << 20
+)
+
+// The layout of a record batch.
+const (
+	batchLengthAt  = 8
+	batchBodyAt    = 12
+	batchCheckedAt = 21
+	batchMagic     = 2
+	logAppendTime  = 1 << 3
+)
+
+var errCorrupt = errors.New("corrupt record batch")
+
+func (l *Log) fetch(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
+	response, err := l.transport.RoundTrip(ctx, l.client.Addr, &fetchRequest{Request: &fetch.Request{
+		ReplicaID:    -1,
+		MaxWaitTime:  int32(fetchWait.Milliseconds()),
+		MinBytes:     1,
+		MaxBytes:     fetchBytes,
+		SessionEpoch: -1,
+		Topics: []fetch.RequestTopic{{
+			Topic: l.topics[p.Topic].name,
+			Partitions: []fetch.RequestPartition{{
+				Partition:          int32(p.Index),
+				CurrentLeaderEpoch: -1,
+				FetchOffset:        offset,
+				LogStartOffset:     -1,
+				PartitionMaxBytes:  fetchBytes,
+			}},
+		}},
+	}})
+	if err != nil {
+		return nil, 0, err
+	}
+	answer := response.(*fetchResponse)
+	if len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {
+		return nil, 0, cmp.Or(brokerError(answer.ErrorCode), errUnanswered)
+	}
+	partition := &answer.Topics[0].Partitions[0]
+	if err := brokerError(partition.ErrorCode); err != nil {
+		return nil, 0, err
+	}
+	return decodeBatches(partition.RecordBatches, offset)
+}
+
+// fetchRequest has its answer decoded in place by kmsg. kafka-go's decoder takes a 64 KiB page for every
+// batch, which is 400 MiB for one fetch of records that were appended one by one, and it ignores the
+// broker's timestamps.
+type fetchRequest struct {
+	*fetch.Request
+	rawExchange
+}
+
+type fetchResponse struct{ kmsg.FetchResponse }
+
+func (*fetchResponse) ApiKey() protocol.ApiKey { return protocol.Fetch } //nolint:revive // kafka-go's name
+
+func (r *fetchRequest) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
+	if err := protocol.WriteRequest(conn, r.version, 0, clientID, r.Request); err != nil {
+		return nil, err
+	}
+	var head [8]byte // size and correlation ID
+	if _, err := io.ReadFull(conn, head[:]); err != nil {
+		return nil, err
+	}
+	size := binary.BigEndian.Uint32(head[:])
+	if size < 4 || size > maxAnswerBytes {
+		return nil, fmt.Errorf("a fetch answer claims %d bytes", size)
+	}
+	body := make([]byte, size-4)
+	if _, err := io.ReadFull(conn, body); err != nil {
+		return nil, err
+	}
+	response := &fetchResponse{kmsg.FetchResponse{Version: r.version}}
+	if err := response.ReadFrom(body); err != nil {
+		return nil, fmt.Errorf("decode a fetch answer: %w", err)
+	}
+	return response, nil
+}
+
+// decodeBatches returns the records from offset next on, and the offset after the last whole batch. The
+// broker starts at the head of a batch, and may cut the last one short.
+func decodeBatches(data []byte, next int64) ([]eventlog.Record, int64, error) {
+	var records []eventlog.Record
+	castagnoli := crc32.MakeTable(crc32.Castagnoli)
+	for len(data) >= batchBodyAt {
+		size := batchBodyAt + int64(binary.BigEndian.Uint32(data[batchLengthAt:]))
+		if size > int64(len(data)) {
+			break
+		}
+		var b kmsg.RecordBatch
+		err := b.ReadFrom(data[:size])
+		if err != nil || b.Magic != batchMagic || uint32(b.CRC) != crc32.Checksum(data[batchCheckedAt:size], castagnoli) {
+			return nil, 0, fmt.Errorf("%w at offset %d", errCorrupt, next)
+		}
+		if !protocol.Attributes(b.Attributes).Control() {
+			if records, err = appendRecords(records, &b, next); err != nil {
+				return nil, 0, fmt.Errorf("%w at offset %d: %w", errCorrupt, next, err)
+			}
+		}
+		next = max(next, b.FirstOffset+int64(b.LastOffsetDelta)+1)
+		data = data[size:]
+	}
+	return records, next, nil
+}
+
+func appendRecords(records []eventlog.Record, b *kmsg.RecordBatch, from int64) ([]eventlog.Record, error) {
+	data, err := decompress(b)
+	if err != nil {
+		return nil, err
+	}
+	for range b.NumRecords {
+		length, n := binary.Varint(data)
+		if n <= 0 || length < 0 || length > int64(len(data)-n) {
+			return nil, errors.New("a record overruns its batch")
+		}
+		var r kmsg.Record
+		if err := r.ReadFrom(data[:n+int(length)]); err != nil {
+			return nil, err
+		}
+		data = data[n+int(length):]
+		millis := b.FirstTimestamp + r.TimestampDelta64
+		if b.Attributes&logAppendTime != 0 {
+			millis = b.MaxTimestamp
+		}
+		if offset := b.FirstOffset + int64(r.OffsetDelta); offset >= from {
+			records = append(records, eventlog.Record{Offset: offset, Time: time.UnixMilli(millis), Key: r.Key, Value: r.Value})
+		}
+	}
+	return records, nil
+}
+
+// decompress serves brokers that are set to compress what they store. Append doesn't compress.
+func decompress(b *kmsg.RecordBatch) ([]byte, error) {
+	compression := protocol.Attributes(b.Attributes).Compression()
+	if compression == 0 {
+		return b.Records, nil
+	}
+	codec := compression.Codec()
+	if codec == nil {
+		return nil, fmt.Errorf("unknown compression %d", compression)
+	}
+	reader := codec.NewReader(bytes.NewReader(b.Records))
+	defer reader.Close()
+	return io.ReadAll(io.LimitReader(reader, maxAnswerBytes))
+}
