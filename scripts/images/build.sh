@@ -33,7 +33,8 @@ fill_kafka() {
 	"$root/opt/java/bin/java" -Xshare:dump >/dev/null
 	add_libraries "$root" "$root/opt/java/bin/java" "$root"/opt/java/lib/{server/libjvm,libzip}.so
 	install kafka/run "$root/opt/kafka/run"
-	mkdir -p "$root/var/lib/kafka/data"
+	mkdir -p "$root"/{var/lib/kafka/data,opt/kafka/config,opt/kafka/defaults}
+	touch "$root"/opt/kafka/defaults/{server.properties,log4j2.yaml,tools-log4j2.yaml}
 }
 
 fill_dynalite() {
