@@ -1,0 +1,73 @@
+package backends
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/testcontainers/testcontainers-go"
+)
+
+const defaultDynamoDBImage = "node:22-slim"
+
+//go:embed dynalite.sh
+var dynaliteCommand string
+
+// DynamoDB is dynalite, a server of the DynamoDB API that keeps its tables on
+// disk. It accepts any credentials and any region.
+type DynamoDB struct {
+	*Server
+}
+
+// StartDynamoDB returns a server with no tables, once it answers.
+func StartDynamoDB(ctx context.Context) (*DynamoDB, error) {
+	addrs, err := freeAddrs(1)
+	if err != nil {
+		return nil, err
+	}
+	engine, err := connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db := &DynamoDB{&Server{Addr: addrs[0], name: "dynamodb", engine: engine}}
+	db.probe = db.ping
+
+	image := cmp.Or(os.Getenv("SHORTLINE_TEST_DYNAMODB_IMAGE"), defaultDynamoDBImage)
+	err = db.create(ctx, image, map[string]string{"8000/tcp": db.Addr}, testcontainers.WithCmd("sh", "-c", dynaliteCommand))
+	if err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	if err := db.Start(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// Endpoint is the server's URL.
+func (db *DynamoDB) Endpoint() string {
+	return "http://" + db.Addr
+}
+
+// Close removes the server and its data.
+func (db *DynamoDB) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	return errors.Join(db.remove(ctx), db.engine.Close())
+}
+
+func (db *DynamoDB) ping(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, db.Endpoint(), nil)
+	if err != nil {
+		return fmt.Errorf("build a health request: %w", err)
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return fmt.Errorf("ask for health: %w", err)
+	}
+	return response.Body.Close()
+}
