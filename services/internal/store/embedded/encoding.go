@@ -56,6 +56,9 @@ func decodeItem(key, value []byte) (store.Item, error) {
 	if err := cbor.Unmarshal(value[1:], &r); err != nil {
 		return store.Item{}, fmt.Errorf("%w: %w", errDamaged, err)
 	}
+	if r.Version == 0 { // or it would pass for absent
+		return store.Item{}, errDamaged
+	}
 	parts := string(key[n:])
 	return store.Item{
 		Key:     store.Key{Partition: parts[:length], Sort: parts[length:]},

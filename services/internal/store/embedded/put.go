@@ -32,28 +32,32 @@ func (s *Store) Put(ctx context.Context, item store.Item, replaces uint64) error
 	if err := contract.CheckItem(item); err != nil {
 		return s.explain(action, err)
 	}
-	key := itemKey(item.Key)
-	existing, err := s.read(ctx, key)
+	w, err := newWrite(item, replaces)
+	if err != nil {
+		return s.explain(action, err)
+	}
+	// A duplicate is common, and need not wait for a commit.
+	existing, err := s.read(ctx, w.key)
 	if err != nil {
 		return s.explain(action, err)
 	}
 	if existing.Version != replaces {
 		return &store.ConflictError{Existing: existing}
 	}
-	value, err := encodeItem(item)
-	if err != nil {
-		return s.explain(action, err)
-	}
-	w := &write{key: key, value: value, listing: listingOf(item), replaces: replaces}
-	if err := s.writes.Do(ctx, w, pageCost+len(value)); err != nil {
+	if err := s.writes.Do(ctx, w, pageCost+len(w.value)); err != nil {
 		return s.explain(action, err)
 	}
 	return w.refusal
 }
 
+func newWrite(item store.Item, replaces uint64) (*write, error) {
+	value, err := encodeItem(item)
+	return &write{key: itemKey(item.Key), value: value, listing: listingOf(item), replaces: replaces}, err
+}
+
 func (s *Store) commit(writes []*write) error {
 	// In key order, neighbours find their pages in the processor's cache.
-	slices.SortFunc(writes, func(a, b *write) int { return bytes.Compare(a.key, b.key) })
+	slices.SortStableFunc(writes, func(a, b *write) int { return bytes.Compare(a.key, b.key) })
 	return s.db.Update(func(tx *bolt.Tx) error {
 		items, byOwner := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket)
 		for _, w := range writes {
@@ -68,7 +72,8 @@ func (s *Store) commit(writes []*write) error {
 func (w *write) apply(items, byOwner *bolt.Bucket) error {
 	existing, err := lookUp(items, w.key)
 	if err != nil {
-		return err
+		w.refusal = err
+		return nil //nolint:nilerr // one unreadable item must not fail the other puts
 	}
 	if existing.Version != w.replaces {
 		w.refusal = &store.ConflictError{Existing: existing}
