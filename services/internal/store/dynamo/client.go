@@ -47,7 +47,7 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open DynamoDB table %q: %w", cfg.Table, err)
 	}
-	s := &Store{table: cfg.Table, pool: newPool(sdk), where: "in AWS region " + sdk.Region}
+	s := &Store{table: cfg.Table, pool: newPool(sdk), timeout: callTimeout, where: "in AWS region " + sdk.Region}
 	s.client = dynamodb.NewFromConfig(sdk, func(o *dynamodb.Options) {
 		o.HTTPClient = s.pool
 		o.Retryer = newRetryer()

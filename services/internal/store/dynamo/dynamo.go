@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -16,10 +16,11 @@ import (
 
 // Store implements store.Store.
 type Store struct {
-	table  string
-	where  string // for errors: the endpoint or the region
-	client *dynamodb.Client
-	pool   pool
+	table   string
+	where   string // for errors: the endpoint or the region
+	client  *dynamodb.Client
+	pool    pool
+	timeout time.Duration // of one call
 }
 
 // Close drops the idle connections.
@@ -34,7 +35,7 @@ func (s *Store) Get(ctx context.Context, key store.Key) (store.Item, error) {
 	if !contract.IsKey(key) {
 		return store.Item{}, store.ErrNotFound
 	}
-	out, err := call(ctx, s.client.GetItem, &dynamodb.GetItemInput{
+	out, err := call(ctx, s.timeout, s.client.GetItem, &dynamodb.GetItemInput{
 		TableName: &s.table, Key: encodeKey(key), ConsistentRead: new(true),
 	})
 	if err != nil {
@@ -64,11 +65,11 @@ func (s *Store) Put(ctx context.Context, item store.Item, replaces uint64) error
 		in.ConditionExpression = new("#version = :version AND #format <= :format")
 		in.ExpressionAttributeNames = map[string]string{"#version": "version", "#format": "format"}
 		in.ExpressionAttributeValues = attributes{
-			":version": &types.AttributeValueMemberN{Value: strconv.FormatUint(replaces, 10)},
+			":version": number(replaces),
 			":format":  encoded["format"],
 		}
 	}
-	_, err = call(ctx, s.client.PutItem, in)
+	_, err = call(ctx, s.timeout, s.client.PutItem, in)
 	failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err)
 	if !ok {
 		return s.explain(action, err)
@@ -92,7 +93,7 @@ func (s *Store) ByCode(ctx context.Context, code string) (store.Item, error) {
 	if !contract.IsName(code) {
 		return store.Item{}, store.ErrNotFound
 	}
-	out, err := call(ctx, s.client.Query, &dynamodb.QueryInput{
+	out, err := call(ctx, s.timeout, s.client.Query, &dynamodb.QueryInput{
 		TableName:                 &s.table,
 		IndexName:                 new("by-code"),
 		KeyConditionExpression:    new("code = :code"),
@@ -109,11 +110,12 @@ func (s *Store) ByCode(ctx context.Context, code string) (store.Item, error) {
 	return item, s.explain(action, err)
 }
 
-// call runs one operation of the SDK within callTimeout.
+// call runs one operation of the SDK within timeout.
 func call[In, Out any](
-	ctx context.Context, operation func(context.Context, In, ...func(*dynamodb.Options)) (Out, error), in In,
+	ctx context.Context, timeout time.Duration,
+	operation func(context.Context, In, ...func(*dynamodb.Options)) (Out, error), in In,
 ) (Out, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return operation(ctx, in)
 }

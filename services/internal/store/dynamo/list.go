@@ -30,7 +30,7 @@ func (s *Store) ByOwner(ctx context.Context, owner, cursor string, limit int) (s
 		in.ExclusiveStartKey["listed_for"] = text(owner)
 		in.ExclusiveStartKey["created"] = text(formatTime(at.Created))
 	}
-	out, err := call(ctx, s.client.Query, in)
+	out, err := call(ctx, s.timeout, s.client.Query, in)
 	if err != nil {
 		return store.Page{}, s.explain(listAction, err)
 	}
@@ -48,7 +48,7 @@ func (s *Store) Scan(ctx context.Context, cursor string, limit int) (store.Page,
 	if at != nil {
 		in.ExclusiveStartKey = encodeKey(at.Key)
 	}
-	out, err := call(ctx, s.client.Scan, in)
+	out, err := call(ctx, s.timeout, s.client.Scan, in)
 	if err != nil {
 		return store.Page{}, s.explain(listAction, err)
 	}

@@ -41,11 +41,11 @@ func (s *Store) Setup(ctx context.Context) error {
 
 // createIfMissing looks first, so that a table made by other means needs no right to create one.
 func (s *Store) createIfMissing(ctx context.Context, want *dynamodb.CreateTableInput) error {
-	_, err := call(ctx, s.client.DescribeTable, &dynamodb.DescribeTableInput{TableName: &s.table})
+	_, err := call(ctx, s.timeout, s.client.DescribeTable, &dynamodb.DescribeTableInput{TableName: &s.table})
 	if !isMissingTable(err) {
 		return err
 	}
-	_, err = call(ctx, s.client.CreateTable, want)
+	_, err = call(ctx, s.timeout, s.client.CreateTable, want)
 	if _, lostRace := errors.AsType[*types.ResourceInUseException](err); lostRace {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (s *Store) createIfMissing(ctx context.Context, want *dynamodb.CreateTableI
 
 func (s *Store) awaitUsable(ctx context.Context, want *dynamodb.CreateTableInput) error {
 	for pause := firstPoll; ; pause = min(2*pause, slowestPoll) {
-		out, err := call(ctx, s.client.DescribeTable, &dynamodb.DescribeTableInput{TableName: &s.table})
+		out, err := call(ctx, s.timeout, s.client.DescribeTable, &dynamodb.DescribeTableInput{TableName: &s.table})
 		obstacle := "it is not visible yet" // as a new table may not be, for some seconds
 		if !isMissingTable(err) {
 			if err != nil {
