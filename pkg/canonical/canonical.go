@@ -51,10 +51,11 @@ func canonicalize(input string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	canonical, err := serialize(typed)
+	origin, err := serializeOrigin(typed)
 	if err != nil {
 		return "", err
 	}
+	canonical := origin + serializeResource(typed.resource)
 	if len(canonical) > MaxLength {
 		return "", refuseTooLong()
 	}

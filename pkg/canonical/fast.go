@@ -1,18 +1,6 @@
 package canonical
 
-import (
-	"strings"
-
-	whatwg "github.com/nlnwa/whatwg-url/url"
-)
-
-type byteSet [256]bool
-
-var (
-	keptInPath     = keptBy(whatwg.PathPercentEncodeSet.Set('\\'))
-	keptInQuery    = keptBy(whatwg.SpecialQueryPercentEncodeSet)
-	keptInFragment = keptBy(whatwg.FragmentPercentEncodeSet)
-)
+import "strings"
 
 // isCanonical recognises most canonical URLs without allocating. It never
 // accepts another input, and leaves ports, IP addresses and international
@@ -36,7 +24,8 @@ func isCanonical(input string) bool {
 			return false
 		}
 	}
-	return keptInPath.hasAll(path) && keptInQuery.hasAll(query) && keptInFragment.hasAll(fragment)
+	return !strings.Contains(path, `\`) &&
+		pathEncoding.keeps(path) && queryEncoding.keeps(query) && fragmentEncoding.keeps(fragment)
 }
 
 func isSimpleDomain(host string) bool {
@@ -54,20 +43,3 @@ func isSimpleDomain(host string) bool {
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-
-func keptBy(encoded *whatwg.PercentEncodeSet) *byteSet {
-	var kept byteSet
-	for c := range byte(0x80) {
-		kept[c] = !encoded.ByteShouldBeEncoded(c)
-	}
-	return &kept
-}
-
-func (set *byteSet) hasAll(s string) bool {
-	for _, c := range []byte(s) {
-		if !set[c] {
-			return false
-		}
-	}
-	return true
-}

@@ -22,8 +22,7 @@ type parts struct {
 	schemeAssumed bool
 	host          string
 	port          string // with its colon
-	path          string
-	suffix        string // query and fragment, with their "?" and "#"
+	resource      string // path, query and fragment
 }
 
 // split cuts up a trimmed input, and refuses other schemes and credentials.
@@ -58,7 +57,7 @@ func split(input string) (parts, error) {
 		return p, refuse("The URL's host and port are too long: the limit is %d bytes.", maxAuthorityLength)
 	}
 	p.host, p.port = splitAuthority(authority)
-	p.path, p.suffix = cutBefore(rest, "?#")
+	p.resource = rest
 	return p, nil
 }
 

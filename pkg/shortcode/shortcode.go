@@ -86,8 +86,8 @@ func (g *Generator) Fingerprint() string { return g.fingerprint }
 // Keys returns the table keys of a canonical URL: the first 16 bytes of its
 // SHA-256 and of its SHA3-256. They do not depend on the secret.
 func Keys(canonicalURL string) (partition, sort [16]byte) {
-	sha2Sum := sha256.Sum256([]byte(canonicalURL))
-	sha3Sum := sha3.Sum256([]byte(canonicalURL))
+	data := []byte(canonicalURL)
+	sha2Sum, sha3Sum := sha256.Sum256(data), sha3.Sum256(data)
 	return [16]byte(sha2Sum[:]), [16]byte(sha3Sum[:])
 }
 

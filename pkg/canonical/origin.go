@@ -11,8 +11,8 @@ import (
 // own check refuses "my_team.bücher.example", which the standard allows.
 var parser = whatwg.NewParser(whatwg.WithLaxHostParsing())
 
-// serialize returns the standard's form of a URL.
-func serialize(p parts) (string, error) {
+// serializeOrigin returns the standard's form of a URL's scheme, host and port.
+func serializeOrigin(p parts) (string, error) {
 	host, ok := asciiHost(p.host)
 	switch {
 	case p.schemeAssumed && (!ok || !isPlainlyHost(p.host, host)):
@@ -23,12 +23,9 @@ func serialize(p parts) (string, error) {
 		return "", refuseHost(p.host)
 	case len(strings.TrimSuffix(host, ".")) > maxDomainLength:
 		return "", refuse("The URL's host is too long: a domain name has at most %d characters.", maxDomainLength)
-	case len(p.suffix) > MaxLength:
-		return "", refuseTooLong()
 	}
 
-	// The path goes round the parser, which joins segments in quadratic time.
-	u, err := parser.Parse(p.scheme + "://" + host + p.port + "/" + p.suffix)
+	u, err := parser.Parse(p.scheme + "://" + host + p.port + "/")
 	if kind := whatwgerrors.Type(err); kind == whatwgerrors.PortInvalid || kind == whatwgerrors.PortOutOfRange {
 		return "", refuse("The URL's port must be a number from 0 to 65535.")
 	}
@@ -40,41 +37,7 @@ func serialize(p parts) (string, error) {
 	if p.schemeAssumed && u.IsIPv4() && u.Hostname() != host {
 		return "", refuseSchemeless(p)
 	}
-	origin := p.scheme + "://" + u.Host()
-	return origin + serializePath(p.path) + u.Href(false)[len(origin+"/"):], nil
-}
-
-// serializePath resolves dot segments and percent-encodes, in linear time.
-func serializePath(path string) string {
-	if path == "" {
-		return "/"
-	}
-	typed := strings.Split(strings.ReplaceAll(path[1:], `\`, "/"), "/")
-	endsInDots := dots(typed[len(typed)-1]) > 0
-	kept := typed[:0]
-	for _, segment := range typed {
-		switch dots(segment) {
-		case 0:
-			kept = append(kept, segment)
-		case 2:
-			kept = kept[:max(len(kept)-1, 0)]
-		}
-	}
-	if endsInDots {
-		kept = append(kept, "")
-	}
-	return "/" + parser.PercentEncodeString(strings.Join(kept, "/"), whatwg.PathPercentEncodeSet)
-}
-
-// dots returns 1 for any spelling of the segment ".", 2 for "..", and else 0.
-func dots(segment string) int {
-	switch segment {
-	case ".", "%2e", "%2E":
-		return 1
-	case "..", ".%2e", ".%2E", "%2e.", "%2E.", "%2e%2e", "%2e%2E", "%2E%2e", "%2E%2E":
-		return 2
-	}
-	return 0
+	return p.scheme + "://" + u.Host(), nil
 }
 
 func refuseHost(host string) error {
