@@ -4,7 +4,7 @@ PRODUCT_GO := GOWORK=off go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # The race detector needs cgo and a C compiler.
 RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
-PACKAGES := ./... ./services/integration/...
+INTEGRATION_TESTS = $(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(faults|bench)(/|$$)')
 
 .PHONY: help run build test lint generate test-integration test-faults bench backends-up backends-down images
 
@@ -20,18 +20,17 @@ build: ## Build bin/shortline
 test: ## Run the tests that need nothing but Go
 	$(PRODUCT_GO) test $(RACE) $(ARGS) ./...
 
-lint: bin/golangci-lint ## Run go vet and golangci-lint on all code
-	go vet $(PACKAGES)
-	bin/golangci-lint run $(PACKAGES)
+lint: bin/golangci-lint ## Run golangci-lint, which includes go vet, on all code
+	bin/golangci-lint run ./... ./services/integration/...
 
 generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (needs protoc)
 	protoc --plugin=bin/protoc-gen-go --proto_path=schemas --go_out=pkg/event --go_opt=paths=source_relative events.proto
 
-test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker)
-	go test -count=1 -p=1 -timeout=15m ./services/integration/backends/... ./services/integration/e2e/... $(ARGS)
+test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker and Chromium)
+	go test -count=1 -p=1 -timeout=10m $(INTEGRATION_TESTS) $(ARGS)
 
 test-faults: ## Check the promises under crashes and outages (needs Docker)
-	go test -count=1 -timeout=15m ./services/integration/faults/... $(ARGS)
+	go test -count=1 -timeout=10m ./services/integration/faults/... $(ARGS)
 
 bench: build ## Measure throughput and latency (needs Docker)
 	go run ./services/integration/bench $(ARGS)

@@ -55,7 +55,11 @@ func canonicalize(input string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	canonical := origin + serializeResource(typed.resource)
+	resource, err := serializeResource(typed.resource)
+	if err != nil {
+		return "", err
+	}
+	canonical := origin + resource
 	if len(canonical) > MaxLength {
 		return "", refuseTooLong()
 	}

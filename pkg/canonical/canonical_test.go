@@ -100,7 +100,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 			"http://256.0.0.1", "http://1.2.3.-4", "http://+1", "http://[::1", "http://[[::1]]", "http://[::1]a",
 			"http://[1:2]", "https://" + strings.Repeat("<", 1000),
 		},
-		"too long": {"https://" + strings.Repeat("a", 254) + "/", "https://a.com:" + strings.Repeat("0", 1024)},
+		"over 128 segments": {"https://example.com" + strings.Repeat("/a", 128) + "/..", "a.b" + strings.Repeat(`\%2E`, 129)},
+		"too long":          {"https://" + strings.Repeat("a", 254) + "/", "https://a.com:" + strings.Repeat("0", 1024)},
 	} {
 		for _, input := range inputs {
 			got, err := canonical.URL(input)

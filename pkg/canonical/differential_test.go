@@ -15,7 +15,7 @@ var (
 	// Input that the library gets as it is: a scheme and no padding.
 	comparablePattern = regexp.MustCompile(`(?s)^(?i:https?):.*[!-~]$`)
 	// A URL of that kind that none of our own rules refuses.
-	unrefusedPattern = regexp.MustCompile(`^https?://[a-z0-9.]{1,253}/[ -~]{0,1000}$`)
+	unrefusedPattern = regexp.MustCompile(`^https?://[a-z0-9.]{1,253}/[ -~]{0,127}$`)
 )
 
 // checkAgainstLibrary holds both the fast path and our handling of hosts and
@@ -77,6 +77,17 @@ func TestEveryByteAgreesWithLibrary(t *testing.T) {
 			checkAgainstLibrary(t, strings.Replace(template, "*", string([]byte{byte(c)}), 1))
 		}
 	}
+}
+
+func TestDeepPathsAgreeWithLibrary(t *testing.T) {
+	tail := joined("/", `\`, "a.", "?", "#", "%", " ", "'", "`", "é", "\x00")
+	rapid.Check(t, func(t *rapid.T) {
+		depth := rapid.IntRange(maxParsedSegments-2, maxParsedSegments+2).Draw(t, "depth")
+		input := "https://example.com" + strings.Repeat("/a", depth) + tail.Draw(t, "tail") + "z"
+		_, err := canonicalize(input)
+		require.NoError(t, err)
+		checkAgainstLibrary(t, input)
+	})
 }
 
 func TestCanonicalURLCostsNoAllocation(t *testing.T) {

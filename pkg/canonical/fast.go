@@ -1,6 +1,16 @@
 package canonical
 
-import "strings"
+import (
+	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+var (
+	keptInPath     = notIn(whatwg.PathPercentEncodeSet)
+	keptInQuery    = notIn(whatwg.SpecialQueryPercentEncodeSet)
+	keptInFragment = notIn(whatwg.FragmentPercentEncodeSet)
+)
 
 // isCanonical recognises most canonical URLs without allocating. It never
 // accepts another input, and leaves ports, IP addresses and international
@@ -19,13 +29,8 @@ func isCanonical(input string) bool {
 	}
 	rest, fragment, _ := strings.Cut(rest, "#")
 	path, query, _ := strings.Cut(rest, "?")
-	for segment := range strings.SplitSeq(path, "/") {
-		if dots(segment) > 0 {
-			return false
-		}
-	}
-	return !strings.Contains(path, `\`) &&
-		pathEncoding.keeps(path) && queryEncoding.keeps(query) && fragmentEncoding.keeps(fragment)
+	return !hasDotSegment(path) && !strings.Contains(path, `\`) &&
+		keptInPath.all(path) && keptInQuery.all(query) && keptInFragment.all(fragment)
 }
 
 func isSimpleDomain(host string) bool {
@@ -43,3 +48,22 @@ func isSimpleDomain(host string) bool {
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+
+type byteSet [256]bool
+
+func notIn(encoded *whatwg.PercentEncodeSet) *byteSet {
+	var kept byteSet
+	for c := range byte(0x80) {
+		kept[c] = !encoded.ByteShouldBeEncoded(c)
+	}
+	return &kept
+}
+
+func (s *byteSet) all(text string) bool {
+	for _, c := range []byte(text) {
+		if !s[c] {
+			return false
+		}
+	}
+	return true
+}

@@ -3,6 +3,7 @@ package backends_test
 import (
 	"context"
 	"net"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -71,6 +72,28 @@ func TestKafkaCluster(t *testing.T) {
 		require.NoError(t, cluster.Each(ctx, (*backends.Server).Start))
 		assert.Greater(t, produce(t, client), before)
 	})
+}
+
+func TestSingleBrokerIsSilentWhilePaused(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	cluster, err := backends.StartKafka(ctx, backends.KafkaOptions{})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
+	require.Len(t, cluster.Brokers, 1)
+	ask := func(timeout time.Duration) error {
+		conn, err := kafka.DialContext(ctx, "tcp", cluster.Addrs[0])
+		require.NoError(t, err)
+		defer conn.Close()
+		require.NoError(t, conn.SetDeadline(time.Now().Add(timeout)))
+		_, err = conn.ApiVersions()
+		return err
+	}
+
+	require.NoError(t, cluster.Brokers[0].Pause(ctx))
+	require.ErrorIs(t, ask(500*time.Millisecond), os.ErrDeadlineExceeded)
+	require.NoError(t, cluster.Brokers[0].Resume(ctx))
+	require.NoError(t, ask(patience))
 }
 
 func logIn(t *testing.T, listener *backends.SecureListener, password string) error {

@@ -4,6 +4,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -27,6 +28,7 @@ type Queue[T any] struct {
 	mu       sync.Mutex
 	waiting  []*group[T]
 	flushing bool
+	lastLen  int // of the latest batch: a guess at the next, which saves growing it
 }
 
 type group[T any] struct {
@@ -71,7 +73,7 @@ func (q *Queue[T]) join(item T, size int) (*group[T], error) {
 		if n >= q.limits.Batches {
 			return nil, ErrFull
 		}
-		q.waiting = append(q.waiting, &group[T]{done: make(chan struct{})})
+		q.waiting = append(q.waiting, &group[T]{items: make([]T, 0, q.lastLen), done: make(chan struct{})})
 	}
 	g := q.waiting[len(q.waiting)-1]
 	g.items = append(g.items, item)
@@ -97,8 +99,8 @@ func (q *Queue[T]) next() *group[T] {
 	defer q.mu.Unlock()
 	for len(q.waiting) > 0 {
 		g := q.waiting[0]
-		q.waiting[0] = nil
-		q.waiting = q.waiting[1:]
+		q.waiting = slices.Delete(q.waiting, 0, 1)
+		q.lastLen = len(g.items)
 		if g.callers > 0 {
 			return g
 		}

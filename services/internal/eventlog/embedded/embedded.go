@@ -11,21 +11,17 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"runtime"
 	"sync"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/shortline-dev/shortline/services/internal/batch"
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
 const (
 	formatVersion = 1
-	metaBucket    = "meta"
-	versionKey    = "version"
 	// groupsBucket has a bucket for each topic, which maps a group to its committed offset.
 	groupsBucket = "groups"
 )
@@ -50,12 +46,9 @@ var _ eventlog.Log = (*Log)(nil)
 
 // Open opens or creates the file at path, which one process can hold at a time.
 func Open(path string, logger *slog.Logger) (*Log, error) {
-	db, err := bolt.Open(path, 0o600, boltOptions())
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("%s is in use by another process", path)
-	}
+	db, err := boltfile.Open(path, formatVersion, []byte(groupsBucket))
 	if err != nil {
-		return nil, fmt.Errorf("open the log %s: %w", path, err)
+		return nil, err
 	}
 	if logger == nil {
 		logger = slog.New(slog.DiscardHandler)
@@ -71,28 +64,8 @@ func Open(path string, logger *slog.Logger) (*Log, error) {
 	return l, nil
 }
 
-func boltOptions() *bolt.Options {
-	options := &bolt.Options{
-		Timeout:        time.Millisecond, // for the file's lock; 0 would wait for ever
-		NoFreelistSync: true,
-		FreelistType:   bolt.FreelistMapType,
-	}
-	// Growing the map waits for readers, so a slow Snapshot would stall appends. A large one costs only address
-	// space, except on Windows, where the file grows to match.
-	if runtime.GOOS != "windows" {
-		options.InitialMmapSize = 1 << 30
-	}
-	return options
-}
-
 func (l *Log) load(tx *bolt.Tx) error {
-	if err := checkVersion(tx); err != nil {
-		return err
-	}
-	groups, err := tx.CreateBucketIfNotExists([]byte(groupsBucket))
-	if err != nil {
-		return err
-	}
+	groups := tx.Bucket([]byte(groupsBucket))
 	for _, name := range eventlog.Topics() {
 		t := &topic{bucket: []byte(name), grown: make(chan struct{})}
 		if _, err := groups.CreateBucketIfNotExists(t.bucket); err != nil {
@@ -115,24 +88,6 @@ func (l *Log) load(tx *bolt.Tx) error {
 	return nil
 }
 
-func checkVersion(tx *bolt.Tx) error {
-	if first, _ := tx.Cursor().First(); first == nil {
-		meta, err := tx.CreateBucket([]byte(metaBucket))
-		if err != nil {
-			return err
-		}
-		return meta.Put([]byte(versionKey), encodeInt(formatVersion))
-	}
-	meta := tx.Bucket([]byte(metaBucket))
-	if meta == nil || tx.Bucket([]byte(groupsBucket)) == nil || len(meta.Get([]byte(versionKey))) != intSize {
-		return errors.New("the file is not a Shortline log")
-	}
-	if version := decodeInt(meta.Get([]byte(versionKey))); version > formatVersion {
-		return fmt.Errorf("the file has format %d and this program reads up to %d: upgrade Shortline", version, formatVersion)
-	}
-	return nil
-}
-
 // Close waits for the write in progress, and releases the file.
 func (l *Log) Close() error {
 	l.stopTrimming()
@@ -144,16 +99,7 @@ func (l *Log) Close() error {
 func (l *Log) Setup(context.Context, int) (int, error) { return 1, nil }
 
 // Snapshot writes a consistent copy of the file, while the log stays in use.
-func (l *Log) Snapshot(w io.Writer) error {
-	err := l.db.View(func(tx *bolt.Tx) error {
-		_, err := tx.WriteTo(w)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("copy the log: %w", err)
-	}
-	return nil
-}
+func (l *Log) Snapshot(w io.Writer) error { return boltfile.Snapshot(l.db, w) }
 
 func (l *Log) find(p eventlog.Partition) (*topic, error) {
 	t := l.topics[p.Topic]

@@ -65,8 +65,7 @@ func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, w
 	work(ctx, eventlog.Claim{Partition: p, Offset: offsets[0], Commit: func(next int64) error {
 		ctx, cancel := context.WithTimeout(held, commitTimeout)
 		defer cancel()
-		w := write{topic: t, group: group, offset: next}
-		if err := l.writes.Do(ctx, w, w.size()); err != nil {
+		if err := l.submit(ctx, write{topic: t, group: group, offset: next}); err != nil {
 			return fmt.Errorf("commit offset %d of %s: %w", next, p, err)
 		}
 		return nil

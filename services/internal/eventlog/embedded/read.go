@@ -52,7 +52,10 @@ func (l *Log) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]e
 func copyRecords(bucket *bolt.Bucket, from, end int64) ([]eventlog.Record, error) {
 	cursor, start := bucket.Cursor(), encodeInt(from)
 	count, size := 0, 0
-	for key, stored := cursor.Seek(start); key != nil && decodeInt(key) < end && size < readBytes; key, stored = cursor.Next() {
+	for key, stored := cursor.Seek(start); key != nil && decodeInt(key) < end; key, stored = cursor.Next() {
+		if count > 0 && size+len(stored) > readBytes {
+			break
+		}
 		count++
 		size += len(stored)
 	}

@@ -62,7 +62,11 @@ func (l *Log) expired(ctx context.Context, name eventlog.Topic) (from, to int64,
 			return err
 		}
 		// A command that the writer hasn't reached is the only copy of its link.
-		return groupsOf(tx, t).ForEach(func(_, committed []byte) error {
+		groups := groupsOf(tx, t)
+		if first, _ := groups.Cursor().First(); first == nil {
+			to = from
+		}
+		return groups.ForEach(func(_, committed []byte) error {
 			to = min(to, decodeInt(committed))
 			return nil
 		})

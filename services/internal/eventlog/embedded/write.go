@@ -3,17 +3,20 @@ package embedded
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/shortline-dev/shortline/services/internal/batch"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
 const (
 	batchBytes    = 4 << 20
 	queuedBatches = 16
+	fullBackoff   = 10 * time.Millisecond
 )
 
 // write is a record or, if group is set, a group's committed offset.
@@ -36,10 +39,23 @@ func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byt
 		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
 	}
 	w := write{topic: t, key: key, value: value}
-	if err := l.writes.Do(ctx, w, w.size()); err != nil {
+	if err := l.submit(ctx, w); err != nil {
 		return fmt.Errorf("append to %s: %w", p, err)
 	}
 	return nil
+}
+
+// submit waits out a full queue, until ctx ends.
+func (l *Log) submit(ctx context.Context, w write) error {
+	for {
+		if err := l.writes.Do(ctx, w, w.size()); !errors.Is(err, batch.ErrFull) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(fullBackoff):
+		}
+	}
 }
 
 // flush stores writes, of any topics, in one transaction.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 
@@ -19,8 +18,6 @@ const (
 	queuedBatches   = 32
 	// recordOverhead is the most that framing adds to a record.
 	recordOverhead = 32
-	// routesTTL is how long Append trusts its copy of the transport's metadata while nothing fails.
-	routesTTL = 100 * time.Millisecond
 )
 
 // queue holds the records for all partitions that one broker leads, so that they share a request.
@@ -36,27 +33,18 @@ type destination struct {
 	index int32
 }
 
-// routes has the leader and the queue of each partition of a topic.
-type routes struct {
-	leaders []int32
-	queues  []*queue
-	made    time.Time
-}
-
 // Append implements eventlog.Log.
 func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
 	if len(value) > eventlog.MaxValueSize {
 		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
 	}
-	e := entry{destination{l.topics[p.Topic], int32(p.Index)}, key, value}
-	maxAge := routesTTL
 	err := retry(ctx, worthResending, func() error {
-		q, err := l.route(ctx, e.to, maxAge)
-		maxAge = 0
+		r, err := l.locate(ctx, p)
 		if err != nil {
 			return err
 		}
-		err = q.Do(ctx, e, len(key)+len(value)+recordOverhead)
+		e := entry{destination{r.topic, int32(p.Index)}, key, value}
+		err = r.queues[p.Index].Do(ctx, e, len(key)+len(value)+recordOverhead)
 		if refused, ok := errors.AsType[refusals](err); ok {
 			return refused[e.to]
 		}
@@ -70,7 +58,7 @@ func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byt
 
 func worthResending(err error) bool {
 	for _, final := range []error{
-		errClosed, errNoPartition, batch.ErrFull,
+		errClosed, errNoPartition, eventlog.ErrNotSetUp,
 		kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge, kafkago.InvalidRecord, kafkago.TopicAuthorizationFailed,
 	} {
 		if errors.Is(err, final) {
@@ -78,22 +66,6 @@ func worthResending(err error) bool {
 		}
 	}
 	return true
-}
-
-func (l *Log) route(ctx context.Context, to destination, maxAge time.Duration) (*queue, error) {
-	r := to.topic.routes.Load()
-	if r == nil || time.Since(r.made) >= maxAge {
-		leaders, err := l.cachedLeaders(ctx, to.topic)
-		if err != nil {
-			return nil, err
-		}
-		r = &routes{leaders: leaders, queues: l.queuesOf(leaders), made: time.Now()}
-		to.topic.routes.Store(r)
-	}
-	if err := checkLeader(r.leaders, int(to.index)); err != nil {
-		return nil, err
-	}
-	return r.queues[to.index], nil
 }
 
 func (l *Log) queuesOf(leaders []int32) []*queue {

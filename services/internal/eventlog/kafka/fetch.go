@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
+	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
@@ -30,6 +32,9 @@ const (
 	batchLengthAt  = 8
 	batchBodyAt    = 12
 	batchCheckedAt = 21
+	batchCountAt   = 57
+	batchRecordsAt = 61
+	minRecordBytes = 7
 	batchMagic     = 2
 	logAppendTime  = 1 << 3
 )
@@ -106,16 +111,12 @@ func (r *fetchRequest) RawExchange(conn io.ReadWriter) (protocol.Message, error)
 // decodeBatches returns the records from offset next on, and the offset after the last whole batch. The
 // broker starts at the head of a batch, and may cut the last one short.
 func decodeBatches(data []byte, next int64) ([]eventlog.Record, int64, error) {
-	var records []eventlog.Record
+	records := make([]eventlog.Record, 0, countRecords(data))
 	castagnoli := crc32.MakeTable(crc32.Castagnoli)
-	for len(data) >= batchBodyAt {
-		size := batchBodyAt + int64(binary.BigEndian.Uint32(data[batchLengthAt:]))
-		if size > int64(len(data)) {
-			break
-		}
+	for whole := range wholeBatches(data) {
 		var b kmsg.RecordBatch
-		err := b.ReadFrom(data[:size])
-		if err != nil || b.Magic != batchMagic || uint32(b.CRC) != crc32.Checksum(data[batchCheckedAt:size], castagnoli) {
+		err := b.ReadFrom(whole)
+		if err != nil || b.Magic != batchMagic || uint32(b.CRC) != crc32.Checksum(whole[batchCheckedAt:], castagnoli) {
 			return nil, 0, fmt.Errorf("%w at offset %d", errCorrupt, next)
 		}
 		if !protocol.Attributes(b.Attributes).Control() {
@@ -124,9 +125,31 @@ func decodeBatches(data []byte, next int64) ([]eventlog.Record, int64, error) {
 			}
 		}
 		next = max(next, b.FirstOffset+int64(b.LastOffsetDelta)+1)
-		data = data[size:]
 	}
 	return records, next, nil
+}
+
+func wholeBatches(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := data; len(rest) >= batchBodyAt; {
+			size := batchBodyAt + int64(binary.BigEndian.Uint32(rest[batchLengthAt:]))
+			if size > int64(len(rest)) || !yield(rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+// countRecords is a hint for sizing. It comes before the checksums, so it believes no more than could fit.
+func countRecords(data []byte) int {
+	var count int64
+	for whole := range wholeBatches(data) {
+		if len(whole) >= batchRecordsAt {
+			count += int64(binary.BigEndian.Uint32(whole[batchCountAt:]))
+		}
+	}
+	return int(min(count, int64(len(data)/minRecordBytes)))
 }
 
 func appendRecords(records []eventlog.Record, b *kmsg.RecordBatch, from int64) ([]eventlog.Record, error) {
@@ -149,7 +172,9 @@ func appendRecords(records []eventlog.Record, b *kmsg.RecordBatch, from int64) (
 			millis = b.MaxTimestamp
 		}
 		if offset := b.FirstOffset + int64(r.OffsetDelta); offset >= from {
-			records = append(records, eventlog.Record{Offset: offset, Time: time.UnixMilli(millis), Key: r.Key, Value: r.Value})
+			records = append(records, eventlog.Record{
+				Offset: offset, Time: time.UnixMilli(millis), Key: slices.Clip(r.Key), Value: slices.Clip(r.Value),
+			})
 		}
 	}
 	return records, nil

@@ -31,7 +31,7 @@ const (
 
 // Committed implements eventlog.Log.
 func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]int64, error) {
-	name := l.topics[topic].name
+	name := l.qualify(string(topic))
 	indexes := make([]int, count)
 	for i := range indexes {
 		indexes[i] = i
@@ -39,6 +39,9 @@ func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic,
 	request := &kafkago.OffsetFetchRequest{GroupID: l.qualify(group), Topics: map[string][]int{name: indexes}}
 	offsets := make([]int64, count)
 	err := call(ctx, callTimeout, func(ctx context.Context) error {
+		if _, err := l.routesOf(ctx, eventlog.Partition{Topic: topic, Index: count - 1}); err != nil {
+			return err
+		}
 		response, err := l.client.OffsetFetch(ctx, request)
 		switch {
 		case err != nil:
@@ -66,6 +69,9 @@ func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic,
 
 // Consume implements eventlog.Log. Work that returns early leaves its partition idle until the next rebalance.
 func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, work func(context.Context, eventlog.Claim)) error {
+	if l.topics[topic] == nil {
+		return fmt.Errorf("consume %s: %w", topic, errNoPartition)
+	}
 	c := consumer{log: l, group: l.qualify(group), topic: topic, work: work}
 	warn := rate.Sometimes{Interval: logInterval}
 	for {
@@ -93,13 +99,7 @@ type consumer struct {
 // takePart is one membership of the group, from joining to the first error.
 func (c *consumer) takePart(ctx context.Context) error {
 	// Joining would create a missing topic where the broker allows it, or else get no partitions for ever.
-	err := call(ctx, callTimeout, func(ctx context.Context) error {
-		cluster, err := c.log.freshMetadata(ctx)
-		if err == nil {
-			_, err = leadersOf(cluster, c.log.topics[c.topic])
-		}
-		return err
-	})
+	err := call(ctx, callTimeout, func(ctx context.Context) error { return c.log.confirm(ctx, c.log.topics[c.topic]) })
 	if err != nil {
 		return c.log.failure("find the topic", err)
 	}
@@ -158,6 +158,8 @@ func (c *consumer) serve(ctx context.Context, generation *kafkago.Generation) {
 	c.log.config.Logger.Info("joined the consumer group", "group", c.group, "generation", generation.ID, "partitions", len(assignments))
 	done := make(chan struct{})
 	generation.Start(func(member context.Context) {
+		// Ending the generation here would start a new join, which holds up leaving until the session times out.
+		defer func() { <-member.Done() }()
 		defer close(done)
 		if member.Err() != nil {
 			return

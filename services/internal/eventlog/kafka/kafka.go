@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/metadata"
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
@@ -52,17 +54,22 @@ type Log struct {
 	client    *kafkago.Client
 	topics    map[eventlog.Topic]*topic
 
+	metadata *shared[*metadata.Response]
+
 	mu     sync.Mutex
 	queues map[int32]*queue // by leader
+	ends   map[eventlog.Partition]*shared[int64]
 }
 
 var _ eventlog.Log = (*Log)(nil)
 
 // Open does no I/O, so a service can start while Kafka is down.
 func Open(config Config) (*Log, error) {
-	if len(config.Brokers) == 0 {
-		return nil, errors.New("no Kafka brokers are given")
+	brokers, err := cleanBrokers(config.Brokers)
+	if err != nil {
+		return nil, err
 	}
+	config.Brokers = brokers
 	if !validNamespace.MatchString(config.Namespace) {
 		return nil, fmt.Errorf("namespace %q must be 1 to 200 letters, digits, dots, dashes or underscores", config.Namespace)
 	}
@@ -73,7 +80,14 @@ func Open(config Config) (*Log, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	l := &Log{config: config, sasl: mechanism, topics: map[eventlog.Topic]*topic{}, queues: map[int32]*queue{}}
+	l := &Log{
+		config: config,
+		sasl:   mechanism,
+		topics: map[eventlog.Topic]*topic{},
+		queues: map[int32]*queue{},
+		ends:   map[eventlog.Partition]*shared[int64]{},
+	}
+	l.metadata = share(l.freshMetadata)
 	var names []string
 	for _, t := range eventlog.Topics() {
 		l.topics[t] = &topic{name: l.qualify(string(t))}
@@ -95,6 +109,24 @@ func Open(config Config) (*Log, error) {
 func (l *Log) Close() error {
 	l.transport.close()
 	return nil
+}
+
+// cleanBrokers forgives the spaces and the last comma of a typed list.
+func cleanBrokers(typed []string) ([]string, error) {
+	var brokers []string
+	for _, broker := range typed {
+		if broker = strings.TrimSpace(broker); broker == "" {
+			continue
+		}
+		if host, port, err := net.SplitHostPort(broker); err != nil || host == "" || port == "" || strings.Contains(broker, "/") {
+			return nil, fmt.Errorf("the Kafka broker %q is not of the form host:port", broker)
+		}
+		brokers = append(brokers, broker)
+	}
+	if len(brokers) == 0 {
+		return nil, errors.New("no Kafka brokers are given")
+	}
+	return brokers, nil
 }
 
 func saslMechanism(config Config) (sasl.Mechanism, error) {

@@ -1,12 +1,14 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
@@ -15,11 +17,62 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
+// routesTTL is how long a copy of the transport's metadata is trusted while nothing fails.
+const routesTTL = 100 * time.Millisecond
+
 var errNoPartition = errors.New("no such partition")
 
 type topic struct {
 	name   string
 	routes atomic.Pointer[routes]
+}
+
+// routes has the leader and the queue of each partition of a topic.
+type routes struct {
+	topic   *topic
+	leaders []int32
+	queues  []*queue
+	made    time.Time
+}
+
+// locate returns the routes of p's topic if the transport can route a request for p.
+func (l *Log) locate(ctx context.Context, p eventlog.Partition) (*routes, error) {
+	r, err := l.routesOf(ctx, p)
+	if err == nil && r.leaders[p.Index] < 0 {
+		return nil, kafkago.LeaderNotAvailable
+	}
+	return r, err
+}
+
+// routesOf returns the routes of p's topic if p exists.
+func (l *Log) routesOf(ctx context.Context, p eventlog.Partition) (*routes, error) {
+	t := l.topics[p.Topic]
+	if t == nil {
+		return nil, errNoPartition
+	}
+	r := t.routes.Load()
+	if r == nil || time.Since(r.made) >= routesTTL {
+		leaders, err := l.cachedLeaders(ctx, t)
+		if err != nil {
+			// The cache may be old, so only a broker's answer shows that a topic is missing.
+			return nil, cmp.Or(l.confirm(ctx, t), errCatchingUp)
+		}
+		r = &routes{topic: t, leaders: leaders, queues: l.queuesOf(leaders), made: time.Now()}
+		t.routes.Store(r)
+	}
+	if p.Index < 0 || p.Index >= len(r.leaders) {
+		return nil, fmt.Errorf("%w: the topic has %d", errNoPartition, len(r.leaders))
+	}
+	return r, nil
+}
+
+// confirm asks a broker whether t exists.
+func (l *Log) confirm(ctx context.Context, t *topic) error {
+	cluster, err := l.metadata.get(ctx)
+	if err == nil {
+		_, err = leadersOf(cluster, t)
+	}
+	return err
 }
 
 // cachedLeaders returns the leader of each of t's partitions, or -1, from the transport's last refresh.
@@ -28,6 +81,8 @@ func (l *Log) cachedLeaders(ctx context.Context, t *topic) ([]int32, error) {
 	if l.transport.pool.Context.Err() != nil {
 		return nil, errClosed
 	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout) // for the first refresh
+	defer cancel()
 	response, err := l.transport.pool.RoundTrip(ctx, l.client.Addr, &metadata.Request{})
 	if err != nil {
 		return nil, err
@@ -65,34 +120,6 @@ func leadersOf(cluster *metadata.Response, t *topic) ([]int32, error) {
 		leaders[p.PartitionIndex] = p.LeaderID
 	}
 	return leaders, nil
-}
-
-// locate returns nil if the transport can route a request for p. The cache may be old, so only a broker's
-// answer shows that a topic is missing.
-func (l *Log) locate(ctx context.Context, p eventlog.Partition) error {
-	t := l.topics[p.Topic]
-	leaders, err := l.cachedLeaders(ctx, t)
-	if err == nil {
-		return checkLeader(leaders, p.Index)
-	}
-	cluster, err := l.freshMetadata(ctx)
-	if err != nil {
-		return err
-	}
-	if _, err := leadersOf(cluster, t); err != nil {
-		return err
-	}
-	return errCatchingUp
-}
-
-func checkLeader(leaders []int32, index int) error {
-	if index < 0 || index >= len(leaders) {
-		return fmt.Errorf("%w: the topic has %d", errNoPartition, len(leaders))
-	}
-	if leaders[index] < 0 {
-		return kafkago.LeaderNotAvailable
-	}
-	return nil
 }
 
 // The transport answers a metadata.Request from its cache. In these wrappers one reaches a broker.

@@ -19,7 +19,7 @@ const produceTimeout = 2 * time.Second
 
 var errUnanswered = errors.New("the broker's answer leaves out the partition")
 
-// refusals is the result of a request that failed for some partitions. The others succeeded.
+// refusals is the result of a request that failed for these partitions. Any others succeeded.
 type refusals map[destination]error
 
 func (r refusals) Error() string { return fmt.Sprintf("%d partitions refused their records", len(r)) }
@@ -30,16 +30,18 @@ func (l *Log) produce(entries []entry) error {
 	defer cancel()
 	readers := byDestination(entries)
 	response, err := l.transport.RoundTrip(ctx, l.client.Addr, produceRequest(readers))
-	if err != nil {
-		return err
-	}
 	var refused refusals
 	for to := range readers {
-		if err := outcome(response.(*produce.Response), to); err != nil {
+		failure := err
+		if err == nil {
+			failure = outcome(response.(*produce.Response), to)
+		}
+		if failure != nil {
+			to.topic.routes.Store(nil) // the leader may have changed
 			if refused == nil {
 				refused = refusals{}
 			}
-			refused[to] = err
+			refused[to] = failure
 		}
 	}
 	if refused != nil {

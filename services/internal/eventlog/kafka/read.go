@@ -37,13 +37,22 @@ func (l *Log) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]e
 	return records, next, nil
 }
 
-// End implements eventlog.Log. Each concurrent call takes a connection.
+// End implements eventlog.Log. Concurrent calls share the next request.
 func (l *Log) End(ctx context.Context, p eventlog.Partition) (end int64, err error) {
 	err = l.callLeader(ctx, "find the end of", p, func(ctx context.Context) (err error) {
-		end, err = l.end(ctx, p)
+		end, err = l.sharedEnd(p).get(ctx)
 		return err
 	})
 	return end, err
+}
+
+func (l *Log) sharedEnd(p eventlog.Partition) *shared[int64] {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ends[p] == nil {
+		l.ends[p] = share(func(ctx context.Context) (int64, error) { return l.end(ctx, p) })
+	}
+	return l.ends[p]
 }
 
 // OffsetAt implements eventlog.Log, to the millisecond and by the broker's clock.
@@ -65,7 +74,7 @@ func (l *Log) OffsetAt(ctx context.Context, p eventlog.Partition, t time.Time) (
 
 func (l *Log) callLeader(ctx context.Context, action string, p eventlog.Partition, try func(context.Context) error) error {
 	err := call(ctx, callTimeout, func(ctx context.Context) error {
-		if err := l.locate(ctx, p); err != nil {
+		if _, err := l.locate(ctx, p); err != nil {
 			return err
 		}
 		return try(ctx)

@@ -58,7 +58,7 @@ func settling(err error) bool {
 	if code, ok := errors.AsType[kafkago.Error](err); ok {
 		return code.Temporary() || code == kafkago.BrokerNotAvailable
 	}
-	return errors.Is(err, errCatchingUp)
+	return errors.Is(err, errCatchingUp) || errors.Is(err, errSilent)
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -134,7 +134,7 @@ func (l *Log) probePartitions(ctx context.Context, count int) error {
 	for _, t := range eventlog.Topics() {
 		for index := range t.Partitions(count) {
 			p := eventlog.Partition{Topic: t, Index: index}
-			err := l.locate(ctx, p)
+			_, err := l.locate(ctx, p)
 			if err == nil {
 				_, err = l.end(ctx, p)
 			}

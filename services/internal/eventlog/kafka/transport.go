@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 )
@@ -50,6 +51,10 @@ func (t *transport) RoundTrip(ctx context.Context, addr net.Addr, request kafkag
 	ctx = context.WithValue(ctx, dialedKey{}, &dialed)
 	for dead := 0; ; dead++ {
 		response, err := t.pool.RoundTrip(ctx, addr, request)
+		if deadline, ok := ctx.Deadline(); err != nil && ok && !time.Now().Before(deadline) {
+			<-ctx.Done() // the socket has the same deadline, and may have been first
+			return nil, ctx.Err()
+		}
 		if !hungUp(err) {
 			return response, err
 		}

@@ -1,9 +1,11 @@
 package dynamo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -126,9 +128,26 @@ func newPool(sdk aws.Config) pool {
 // Do empties the pool when a connection breaks. After a restart of the server they are all stale, and the
 // retries would be spent on the next ones.
 func (p pool) Do(req *http.Request) (*http.Response, error) {
+	if err := bufferBody(req); err != nil {
+		return nil, err
+	}
 	resp, err := p.RoundTrip(req)
 	if err != nil && req.Context().Err() == nil {
 		p.CloseIdleConnections()
 	}
 	return resp, err
+}
+
+// bufferBody lets net/http see that the body is in memory. Otherwise it sends the head in a packet of its
+// own, which costs both ends another system call.
+func bufferBody(req *http.Request) error {
+	if req.ContentLength <= 0 {
+		return nil
+	}
+	body := make([]byte, req.ContentLength)
+	if _, err := io.ReadFull(req.Body, body); err != nil {
+		return fmt.Errorf("read the request: %w", err)
+	}
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	return nil
 }
