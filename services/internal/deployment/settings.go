@@ -1,0 +1,108 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/store"
+)
+
+var settingsKey = store.Key{Partition: "#settings", Sort: "settings"}
+
+// ErrOtherSecret means that the codes of this process would differ from the deployment's.
+var ErrOtherSecret = errors.New("--secret or --code-length is not the one that this deployment was set up with, " +
+	"so the same URL would get another code; if that is meant, add --allow-secret-change")
+
+// Setup records the settings in both backends, whose topics and table exist, and joins the deployment. It is
+// safe to repeat, and copies the settings to a backend that has lost them.
+func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode.Generator, allowChange bool) error {
+	if err := d.tail.CatchUp(ctx); err != nil {
+		return err
+	}
+	published := d.Overrides.Settings().GetVersion()
+	stored, err := d.storedSettings(ctx)
+	if err != nil {
+		return err
+	}
+	if stored != nil {
+		d.Overrides.Apply(stored)
+	}
+	settings, err := settle(d.Overrides.Settings(), partitions, codes, allowChange)
+	if err != nil {
+		return err
+	}
+	d.Bus.SetPartitions(partitions)
+	e := &event.Event{Body: &event.Event_Settings{Settings: settings}}
+	if version := stored.GetSettings().GetVersion(); version < settings.Version {
+		value, err := event.Marshal(e)
+		if err != nil {
+			return err
+		}
+		err = d.Store.Put(ctx, store.Item{Key: settingsKey, Version: settings.Version, Data: value}, version)
+		if _, lost := errors.AsType[*store.ConflictError](err); lost {
+			// Another process got in first. Each round is that one's progress, so this ends.
+			return d.Setup(ctx, partitions, codes, allowChange)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if published < settings.Version {
+		if err := d.Bus.Publish(ctx, eventlog.Overrides, settingsKey.Partition, e); err != nil {
+			return err
+		}
+	}
+	d.Overrides.Apply(e)
+	return nil
+}
+
+// CheckSecret makes sure that codes are the deployment's. With allowChange it makes them so, for which both
+// backends must be up.
+func (d *Deployment) CheckSecret(ctx context.Context, codes *shortcode.Generator, allowChange bool) error {
+	switch {
+	case d.Overrides.Settings().Fingerprint == codes.Fingerprint():
+		return nil
+	case !allowChange:
+		return ErrOtherSecret
+	}
+	return d.Setup(ctx, d.Bus.Count(), codes, true)
+}
+
+// settle returns the settings to record: old itself, if nothing has changed.
+func settle(old *event.Settings, partitions int, codes *shortcode.Generator, allowChange bool) (*event.Settings, error) {
+	sameSecret := old.GetFingerprint() == codes.Fingerprint()
+	switch {
+	case sameSecret && int(old.Partitions) == partitions:
+		return old, nil
+	case old != nil && !sameSecret && !allowChange:
+		return nil, ErrOtherSecret
+	}
+	lengths := slices.Clone(old.GetCodeLengths())
+	if length := uint32(codes.Length()); !slices.Contains(lengths, length) {
+		lengths = append(lengths, length)
+	}
+	return &event.Settings{
+		Version: old.GetVersion() + 1, Partitions: uint32(partitions), Fingerprint: codes.Fingerprint(), CodeLengths: lengths,
+	}, nil
+}
+
+// storedSettings returns nil if the table has none.
+func (d *Deployment) storedSettings(ctx context.Context) (*event.Event, error) {
+	item, err := d.Store.Get(ctx, settingsKey)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	e, err := event.Unmarshal(item.Data)
+	if err != nil {
+		return nil, fmt.Errorf("read the settings in the table: %w", err)
+	}
+	return e, nil
+}
