@@ -8,3 +8,8 @@ import _ "embed" // for go:embed
 //
 //go:embed table.json
 var Table []byte
+
+// OpenAPI describes every HTTP route.
+//
+//go:embed openapi.yaml
+var OpenAPI []byte

@@ -1,0 +1,107 @@
+// Package httpd is what the services' HTTP servers have in common: limits, routing, errors and metrics.
+package httpd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	maxHeadBytes = 16 << 10
+	// maxBodyBytes fits the longest URL with every byte escaped.
+	maxBodyBytes    = 256 << 10
+	maxAPIBodyBytes = 4 << 20
+	maxConnections  = 1 << 16
+	readTimeout     = 10 * time.Second
+	writeTimeout    = 10 * time.Second
+	// idleTimeout is above that of common load balancers, so that they are the ones to close.
+	idleTimeout  = 2 * time.Minute
+	drainTimeout = 10 * time.Second
+)
+
+// Serve serves mux on listener until ctx ends, and then lets the requests in flight finish.
+func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
+	server := &fasthttp.Server{
+		Handler:                      mux.serve,
+		ErrorHandler:                 refuseUnreadable,
+		HeaderReceived:               bodyLimit,
+		ReadBufferSize:               maxHeadBytes,
+		MaxRequestBodySize:           maxBodyBytes,
+		Concurrency:                  maxConnections,
+		ReadTimeout:                  readTimeout,
+		WriteTimeout:                 writeTimeout,
+		IdleTimeout:                  idleTimeout,
+		NoDefaultServerHeader:        true,
+		NoDefaultContentType:         true,
+		DisablePreParseMultipartForm: true,
+		CloseOnShutdown:              true,
+		SecureErrorLogMessage:        true, // requests carry keys
+		Logger:                       debugLogger{mux.logger},
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	select {
+	case err := <-served:
+		return fmt.Errorf("serve on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	defer cancel()
+	if err := server.ShutdownWithContext(draining); errors.Is(err, context.DeadlineExceeded) {
+		mux.logger.Warn("some connections outlasted the drain")
+	}
+	_ = listener.Close() // in case Serve had not yet begun
+	<-served
+	return nil
+}
+
+func bodyLimit(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if bytes.HasPrefix(head.RequestURI(), []byte("/api/")) {
+		return fasthttp.RequestConfig{MaxRequestBodySize: maxAPIBodyBytes}
+	}
+	return fasthttp.RequestConfig{MaxRequestBodySize: maxBodyBytes}
+}
+
+func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		Refuse(ctx, fasthttp.StatusRequestTimeout, "The request took too long to arrive.")
+		return
+	}
+	discardUnread(ctx.Conn())
+	_, headTooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
+	switch {
+	case headTooLong:
+		Refuse(ctx, fasthttp.StatusRequestHeaderFieldsTooLarge,
+			"The request line and headers are over 16 KiB. Send a long URL in the body of POST /shorten.")
+	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+		Refuse(ctx, fasthttp.StatusRequestEntityTooLarge,
+			"The request body is too large: the limit is 256 KiB, or 4 MiB under /api/. A URL may have 32768 bytes.")
+	default:
+		Refuse(ctx, fasthttp.StatusBadRequest,
+			"The request is not valid HTTP/1.1. Percent-encode spaces and control characters in its target.")
+	}
+}
+
+// discardUnread reads what the client is still sending, briefly. Closing a connection with unread data resets
+// it, and the client would see that instead of the refusal.
+func discardUnread(conn net.Conn) {
+	const quiet, limit = 5 * time.Millisecond, 200 * time.Millisecond
+	buffer := make([]byte, 32<<10)
+	for start := time.Now(); time.Since(start) < limit && conn.SetReadDeadline(time.Now().Add(quiet)) == nil; {
+		if _, err := conn.Read(buffer); err != nil {
+			return
+		}
+	}
+}
+
+// debugLogger demotes fasthttp's messages, which any client can cause at will.
+type debugLogger struct{ *slog.Logger }
+
+func (l debugLogger) Printf(format string, args ...any) { l.Debug(fmt.Sprintf(format, args...)) }

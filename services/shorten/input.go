@@ -1,0 +1,128 @@
+package shorten
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+)
+
+const field = "url"
+
+// inTarget reports whether rest, the target after "/shorten", is the form /shorten/{url}.
+func inTarget(rest []byte) bool { return len(httpd.Path(rest)) > len("/") }
+
+func allowMethod(ctx *fasthttp.RequestCtx, rest []byte) bool {
+	switch {
+	case ctx.IsGet(), ctx.IsPut():
+		return true
+	case inTarget(rest):
+		httpd.WrongMethod(ctx, "GET, PUT")
+	case ctx.IsPost():
+		return true
+	default:
+		httpd.WrongMethod(ctx, "GET, PUT, POST")
+	}
+	return false
+}
+
+// readInput returns the URL as the caller gave it, from whichever form the request has.
+func readInput(ctx *fasthttp.RequestCtx, rest []byte) (string, *httpd.Problem) {
+	if inTarget(rest) {
+		return fromTarget(string(rest[1:]))
+	}
+	body := bytes.TrimSpace(bytes.TrimPrefix(ctx.PostBody(), []byte("\ufeff")))
+	switch {
+	case len(body) == 0:
+		_, query, _ := bytes.Cut(rest, []byte("?"))
+		return fromForm(string(query))
+	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
+		return fromMultipart(ctx)
+	// "curl -d" labels JSON as a form, and no form starts with a brace.
+	case body[0] == '{', bytes.Contains(ctx.Request.Header.ContentType(), []byte("json")):
+		return fromJSON(body)
+	}
+	return fromForm(string(body))
+}
+
+func fromTarget(raw string) (string, *httpd.Problem) {
+	start := strings.ToLower(raw[:min(len(raw), len("https%3a"))])
+	if !strings.HasPrefix(start, "http%3a") && start != "https%3a" && strings.ContainsAny(raw, "/?") {
+		return raw, nil
+	}
+	decoded, err := url.PathUnescape(raw)
+	if err != nil {
+		return "", badInput("The URL is percent-encoded, but has a %% that is not followed by two hex digits.")
+	}
+	return decoded, nil
+}
+
+// fromForm also takes a URL that was pasted in with no encoding, unless that leaves doubt about where it ends.
+func fromForm(form string) (string, *httpd.Problem) {
+	var raw string
+	var found bool
+	for pair := range strings.SplitSeq(form, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		switch isField := strings.EqualFold(name, field); {
+		case found && strings.ContainsAny(raw, "?#"), found && !isField && strings.Contains(raw, "://"):
+			return "", badInput("It is unclear whether what follows & is part of the URL. Percent-encode the value of url.")
+		case found && isField && value != raw:
+			return "", moreThanOne()
+		case isField:
+			raw, found = value, true
+		}
+	}
+	if !found {
+		return "", missing()
+	}
+	if strings.Contains(raw, "/") {
+		// A form encoder would have escaped the slash, so a plus sign here is not its space.
+		raw = strings.ReplaceAll(raw, "+", "%2B")
+	}
+	var args fasthttp.Args
+	args.Parse(field + "=" + raw)
+	return string(args.Peek(field)), nil
+}
+
+func fromMultipart(ctx *fasthttp.RequestCtx) (string, *httpd.Problem) {
+	form, err := ctx.MultipartForm()
+	switch {
+	case err != nil:
+		return "", badInput("The body is not a valid multipart form.")
+	case len(form.Value[field]) == 0:
+		return "", missing()
+	case len(form.Value[field]) > 1:
+		return "", moreThanOne()
+	}
+	return form.Value[field][0], nil
+}
+
+func fromJSON(body []byte) (string, *httpd.Problem) {
+	var request struct {
+		URL *string `json:"url"`
+	}
+	switch {
+	case !utf8.Valid(body): // the decoder would put U+FFFD for a stray byte, which makes another URL
+		return "", badInput("The body is not valid UTF-8.")
+	case json.Unmarshal(body, &request) != nil:
+		return "", badInput(`The body is not valid JSON of the form {"url": "https://example.com/"}.`)
+	case request.URL == nil:
+		return "", missing()
+	}
+	return *request.URL, nil
+}
+
+func missing() *httpd.Problem {
+	return badInput("No URL was given. Put it after /shorten/, or send it as the field url of a query, a form or JSON.")
+}
+
+func moreThanOne() *httpd.Problem { return badInput("The field url is given more than once.") }
+
+func badInput(format string, args ...any) *httpd.Problem {
+	return httpd.NewProblem(fasthttp.StatusBadRequest, format, args...)
+}

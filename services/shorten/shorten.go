@@ -1,0 +1,119 @@
+// Package shorten is the write edge: it answers with a URL's code once the log has the command to store it.
+package shorten
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/internal/apikey"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/destination"
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/page"
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+)
+
+// bytesPerToken makes a long URL cost more, as it does in the log, the table and every cache.
+const bytesPerToken = 1024
+
+// Config is all that differs between edges.
+type Config struct {
+	Codes          *shortcode.Generator
+	Policy         destination.Policy
+	Proxies        httpd.Proxies
+	Rate           ratelimit.Rate
+	Keys           *apikey.Checker
+	RequireKey     bool
+	PublishTimeout time.Duration
+}
+
+type edge struct {
+	Config
+	creator   *creator
+	byAddress *ratelimit.Limiter[netip.Addr]
+	byKey     *ratelimit.Limiter[string]
+}
+
+// Register adds the edge's routes to mux.
+func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) error {
+	creator, err := newCreator(d, config)
+	if err != nil {
+		return err
+	}
+	e := &edge{
+		Config: config, creator: creator,
+		byAddress: ratelimit.New[netip.Addr](config.Rate), byKey: ratelimit.New[string](config.Rate),
+	}
+	mux.Handle("shorten", e.shorten)
+	return nil
+}
+
+func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
+	if !allowMethod(ctx, rest) || !e.admit(ctx, 1+(len(rest)+len(ctx.PostBody()))/bytesPerToken) {
+		return
+	}
+	input, problem := readInput(ctx, rest)
+	if problem != nil {
+		e.refuse(ctx, problem.Status, "", problem.Detail)
+		return
+	}
+	url, err := e.Policy.Check(input)
+	if err != nil {
+		e.refuse(ctx, fasthttp.StatusBadRequest, input, err.Error())
+		return
+	}
+	code, err := e.creator.create(url, ctx.Time())
+	if err != nil {
+		httpd.Unavailable(ctx, "The link can't be saved just now. Try again in a moment.")
+		return
+	}
+	e.answer(ctx, code, url)
+}
+
+// admit checks the caller's key and bucket. A wrong key draws on the address's bucket, which slows guessing.
+func (e *edge) admit(ctx *fasthttp.RequestCtx, tokens int) bool {
+	var caller apikey.Caller
+	var problem *httpd.Problem
+	if token := httpd.BearerToken(ctx); token != "" || e.RequireKey {
+		caller, problem = e.Keys.Check(token)
+	}
+	var wait time.Duration
+	if caller.Name != "" {
+		wait = e.byKey.Take(caller.Name, tokens, ctx.Time())
+	} else {
+		wait = e.byAddress.Take(e.Proxies.Client(ctx), tokens, ctx.Time())
+	}
+	switch {
+	case wait > 0:
+		httpd.TooMany(ctx, wait)
+	case problem != nil:
+		httpd.Refuse(ctx, problem.Status, problem.Detail)
+	}
+	return wait == 0 && problem == nil
+}
+
+// refuse gives a browser its form back, with what was typed.
+func (e *edge) refuse(ctx *fasthttp.RequestCtx, status int, input, detail string) {
+	if httpd.Wanted(ctx) == httpd.HTML {
+		httpd.WritePage(ctx, status, page.Home{BaseURL: e.Policy.BaseURL, Input: input, Error: detail})
+		return
+	}
+	httpd.Refuse(ctx, status, detail)
+}
+
+func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url string) {
+	shortURL := e.Policy.BaseURL + "/" + code
+	takenDown := e.creator.Overrides.Takedown(code).TakenDown
+	switch httpd.Wanted(ctx) {
+	case httpd.Text:
+		httpd.Write(ctx, fasthttp.StatusOK, httpd.TypeText, []byte(shortURL+"\n"))
+	case httpd.HTML:
+		shown := page.Link{Code: code, ShortURL: shortURL, URL: url}
+		httpd.WritePage(ctx, fasthttp.StatusOK, page.Shortened{Link: shown, TakenDown: takenDown})
+	default:
+		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: code, ShortURL: shortURL, URL: url, TakenDown: takenDown})
+	}
+}

@@ -1,0 +1,126 @@
+// Package writer consumes the commands: it stores each link, verifies collisions, and publishes the link.
+package writer
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/retry"
+)
+
+// finishGrace lets the commands in flight finish when a partition is taken away, which spares its next owner
+// from repeating them.
+const finishGrace = 2 * time.Second
+
+type writer struct {
+	*deployment.Deployment
+	inFlight            *semaphore.Weighted
+	storing, publishing *retry.Retrier
+	metrics             metrics
+}
+
+// Run works on up to concurrency commands at once, until ctx ends.
+func Run(ctx context.Context, d *deployment.Deployment, concurrency int) error {
+	w := &writer{
+		Deployment: d, inFlight: semaphore.NewWeighted(int64(concurrency)), metrics: newMetrics(d.Registry),
+		storing: retry.New(d.Logger, "store a link"), publishing: retry.New(d.Logger, "publish a stored link"),
+	}
+	return d.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, w.work)
+}
+
+// work takes a batch of records at a time, and commits none of it until all of it is done.
+func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
+	reader := w.Bus.NewReader("writer", claim.Partition, claim.Offset)
+	defer reader.Close()
+	committer := w.Bus.NewCommitter(claim)
+	defer committer.Close()
+	for {
+		records, err := reader.Next(ctx)
+		if err != nil {
+			return
+		}
+		batch, err := w.decode(ctx, claim.Partition, records)
+		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode) {
+			return
+		}
+		if batch.newer != nil {
+			committer.Done(batch.newerOffset)
+			reader.Stall(ctx, batch.newerOffset, batch.newer)
+			return
+		}
+		committer.Done(reader.Offset)
+	}
+}
+
+type job struct {
+	link.Command
+	record *eventlog.Record
+}
+
+type batch struct {
+	// byCode has a list for each code, in the log's order, since the first URL to claim a code must get it.
+	byCode [][]job
+	// newer is set if the batch stops short at a record of a newer format.
+	newer       error
+	newerOffset int64
+}
+
+func (w *writer) decode(ctx context.Context, p eventlog.Partition, records []eventlog.Record) (batch, error) {
+	b := batch{byCode: make([][]job, 0, len(records))}
+	places := make(map[string]int, len(records))
+	for i := range records {
+		record := &records[i]
+		command, err := link.DecodeCommand(record.Value)
+		place, seen := places[command.Code]
+		switch {
+		case errors.Is(err, event.ErrNewer):
+			b.newer, b.newerOffset = err, record.Offset
+			return b, nil
+		case err != nil:
+			if err := w.reject(ctx, p, *record, err); err != nil {
+				return b, err
+			}
+		case !seen:
+			places[command.Code] = len(b.byCode)
+			b.byCode = append(b.byCode, []job{{command, record}})
+		case b.byCode[place][0].URL == command.URL:
+			w.metrics.duplicates.Inc()
+		default:
+			b.byCode[place] = append(b.byCode[place], job{command, record})
+		}
+	}
+	return b, nil
+}
+
+// storeAll reports whether every job is done.
+func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]job) bool {
+	finishing, cancel := retry.Outlive(ctx, finishGrace)
+	defer cancel()
+	var running sync.WaitGroup
+	var done atomic.Int64
+	for _, jobs := range byCode {
+		if w.inFlight.Acquire(ctx, 1) != nil {
+			break
+		}
+		running.Go(func() {
+			defer w.inFlight.Release(1)
+			for _, j := range jobs {
+				if w.store(finishing, p, j) != nil {
+					return
+				}
+			}
+			done.Add(1)
+		})
+	}
+	running.Wait()
+	return int(done.Load()) == len(byCode)
+}
