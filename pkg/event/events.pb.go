@@ -37,6 +37,7 @@ type Event struct {
 	//	*Event_Settings
 	//	*Event_ApiKey
 	//	*Event_Reject
+	//	*Event_Clicks
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -149,6 +150,15 @@ func (x *Event) GetReject() *Reject {
 	return nil
 }
 
+func (x *Event) GetClicks() *Clicks {
+	if x != nil {
+		if x, ok := x.Body.(*Event_Clicks); ok {
+			return x.Clicks
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -181,6 +191,10 @@ type Event_Reject struct {
 	Reject *Reject `protobuf:"bytes,8,opt,name=reject,proto3,oneof"` // topic rejects
 }
 
+type Event_Clicks struct {
+	Clicks *Clicks `protobuf:"bytes,9,opt,name=clicks,proto3,oneof"` // topic clicks
+}
+
 func (*Event_Command) isEvent_Body() {}
 
 func (*Event_Link) isEvent_Body() {}
@@ -194,6 +208,8 @@ func (*Event_Settings) isEvent_Body() {}
 func (*Event_ApiKey) isEvent_Body() {}
 
 func (*Event_Reject) isEvent_Body() {}
+
+func (*Event_Clicks) isEvent_Body() {}
 
 // Command asks the writer to store a hash link.
 type Command struct {
@@ -767,11 +783,184 @@ func (x *Reject) GetValue() []byte {
 	return nil
 }
 
+// Clicks is what one follow edge counted in about a second, for codes of one partition.
+type Clicks struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random for each run of an edge. With sequence, it tells a record that was sent twice.
+	Source uint64 `protobuf:"fixed64,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Rises with each record of the source, which sends the next to a partition only after an ack.
+	Sequence      uint64     `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	CountedMicros int64      `protobuf:"varint,3,opt,name=counted_micros,json=countedMicros,proto3" json:"counted_micros,omitempty"`
+	Visitors      []*Visitor `protobuf:"bytes,4,rep,name=visitors,proto3" json:"visitors,omitempty"`
+	// These three have one length: codes[i] had counts[i] clicks from visitors[visitor_indexes[i]].
+	Codes          []string `protobuf:"bytes,5,rep,name=codes,proto3" json:"codes,omitempty"`
+	VisitorIndexes []uint32 `protobuf:"varint,6,rep,packed,name=visitor_indexes,json=visitorIndexes,proto3" json:"visitor_indexes,omitempty"`
+	Counts         []uint32 `protobuf:"varint,7,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Clicks) Reset() {
+	*x = Clicks{}
+	mi := &file_events_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Clicks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Clicks) ProtoMessage() {}
+
+func (x *Clicks) ProtoReflect() protoreflect.Message {
+	mi := &file_events_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Clicks.ProtoReflect.Descriptor instead.
+func (*Clicks) Descriptor() ([]byte, []int) {
+	return file_events_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Clicks) GetSource() uint64 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Clicks) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
+func (x *Clicks) GetCountedMicros() int64 {
+	if x != nil {
+		return x.CountedMicros
+	}
+	return 0
+}
+
+func (x *Clicks) GetVisitors() []*Visitor {
+	if x != nil {
+		return x.Visitors
+	}
+	return nil
+}
+
+func (x *Clicks) GetCodes() []string {
+	if x != nil {
+		return x.Codes
+	}
+	return nil
+}
+
+func (x *Clicks) GetVisitorIndexes() []uint32 {
+	if x != nil {
+		return x.VisitorIndexes
+	}
+	return nil
+}
+
+func (x *Clicks) GetCounts() []uint32 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+// Visitor is a kind of client. An empty field is unknown, and a bot has no other fields.
+type Visitor struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Bot           bool                   `protobuf:"varint,1,opt,name=bot,proto3" json:"bot,omitempty"`
+	Browser       string                 `protobuf:"bytes,2,opt,name=browser,proto3" json:"browser,omitempty"`
+	Device        string                 `protobuf:"bytes,3,opt,name=device,proto3" json:"device,omitempty"`
+	ReferrerHost  string                 `protobuf:"bytes,4,opt,name=referrer_host,json=referrerHost,proto3" json:"referrer_host,omitempty"`
+	Country       string                 `protobuf:"bytes,5,opt,name=country,proto3" json:"country,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Visitor) Reset() {
+	*x = Visitor{}
+	mi := &file_events_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Visitor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Visitor) ProtoMessage() {}
+
+func (x *Visitor) ProtoReflect() protoreflect.Message {
+	mi := &file_events_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Visitor.ProtoReflect.Descriptor instead.
+func (*Visitor) Descriptor() ([]byte, []int) {
+	return file_events_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Visitor) GetBot() bool {
+	if x != nil {
+		return x.Bot
+	}
+	return false
+}
+
+func (x *Visitor) GetBrowser() string {
+	if x != nil {
+		return x.Browser
+	}
+	return ""
+}
+
+func (x *Visitor) GetDevice() string {
+	if x != nil {
+		return x.Device
+	}
+	return ""
+}
+
+func (x *Visitor) GetReferrerHost() string {
+	if x != nil {
+		return x.ReferrerHost
+	}
+	return ""
+}
+
+func (x *Visitor) GetCountry() string {
+	if x != nil {
+		return x.Country
+	}
+	return ""
+}
+
 var File_events_proto protoreflect.FileDescriptor
 
 const file_events_proto_rawDesc = "" +
 	"\n" +
-	"\fevents.proto\x12\x0fshortline.event\"\xa1\x03\n" +
+	"\fevents.proto\x12\x0fshortline.event\"\xd4\x03\n" +
 	"\x05Event\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x124\n" +
 	"\acommand\x18\x02 \x01(\v2\x18.shortline.event.CommandH\x00R\acommand\x12+\n" +
@@ -780,7 +969,8 @@ const file_events_proto_rawDesc = "" +
 	"\btakedown\x18\x05 \x01(\v2\x19.shortline.event.TakedownH\x00R\btakedown\x127\n" +
 	"\bsettings\x18\x06 \x01(\v2\x19.shortline.event.SettingsH\x00R\bsettings\x122\n" +
 	"\aapi_key\x18\a \x01(\v2\x17.shortline.event.APIKeyH\x00R\x06apiKey\x121\n" +
-	"\x06reject\x18\b \x01(\v2\x17.shortline.event.RejectH\x00R\x06rejectB\x06\n" +
+	"\x06reject\x18\b \x01(\v2\x17.shortline.event.RejectH\x00R\x06reject\x121\n" +
+	"\x06clicks\x18\t \x01(\v2\x17.shortline.event.ClicksH\x00R\x06clicksB\x06\n" +
 	"\x04body\"l\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
@@ -832,7 +1022,21 @@ const file_events_proto_rawDesc = "" +
 	"\x06offset\x18\x03 \x01(\x03R\x06offset\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\fR\x03key\x12\x14\n" +
-	"\x05value\x18\x06 \x01(\fR\x05valueB.Z,github.com/shortline-dev/shortline/pkg/eventb\x06proto3"
+	"\x05value\x18\x06 \x01(\fR\x05value\"\xf0\x01\n" +
+	"\x06Clicks\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\x06R\x06source\x12\x1a\n" +
+	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12%\n" +
+	"\x0ecounted_micros\x18\x03 \x01(\x03R\rcountedMicros\x124\n" +
+	"\bvisitors\x18\x04 \x03(\v2\x18.shortline.event.VisitorR\bvisitors\x12\x14\n" +
+	"\x05codes\x18\x05 \x03(\tR\x05codes\x12'\n" +
+	"\x0fvisitor_indexes\x18\x06 \x03(\rR\x0evisitorIndexes\x12\x16\n" +
+	"\x06counts\x18\a \x03(\rR\x06counts\"\x8c\x01\n" +
+	"\aVisitor\x12\x10\n" +
+	"\x03bot\x18\x01 \x01(\bR\x03bot\x12\x18\n" +
+	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
+	"\x06device\x18\x03 \x01(\tR\x06device\x12#\n" +
+	"\rreferrer_host\x18\x04 \x01(\tR\freferrerHost\x12\x18\n" +
+	"\acountry\x18\x05 \x01(\tR\acountryB.Z,github.com/shortline-dev/shortline/pkg/eventb\x06proto3"
 
 var (
 	file_events_proto_rawDescOnce sync.Once
@@ -846,7 +1050,7 @@ func file_events_proto_rawDescGZIP() []byte {
 	return file_events_proto_rawDescData
 }
 
-var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_events_proto_goTypes = []any{
 	(*Event)(nil),     // 0: shortline.event.Event
 	(*Command)(nil),   // 1: shortline.event.Command
@@ -856,6 +1060,8 @@ var file_events_proto_goTypes = []any{
 	(*Settings)(nil),  // 5: shortline.event.Settings
 	(*APIKey)(nil),    // 6: shortline.event.APIKey
 	(*Reject)(nil),    // 7: shortline.event.Reject
+	(*Clicks)(nil),    // 8: shortline.event.Clicks
+	(*Visitor)(nil),   // 9: shortline.event.Visitor
 }
 var file_events_proto_depIdxs = []int32{
 	1, // 0: shortline.event.Event.command:type_name -> shortline.event.Command
@@ -865,11 +1071,13 @@ var file_events_proto_depIdxs = []int32{
 	5, // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
 	6, // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
 	7, // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	8, // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
+	9, // 8: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_events_proto_init() }
@@ -885,6 +1093,7 @@ func file_events_proto_init() {
 		(*Event_Settings)(nil),
 		(*Event_ApiKey)(nil),
 		(*Event_Reject)(nil),
+		(*Event_Clicks)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -892,7 +1101,7 @@ func file_events_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_events_proto_rawDesc), len(file_events_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -11,7 +11,7 @@ import (
 
 const (
 	ackLifetime = 15 * time.Minute
-	// ackCacheMB holds some 170,000 acks.
+	// ackCacheMB holds some 140,000 acks.
 	ackCacheMB = 16
 )
 

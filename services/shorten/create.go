@@ -75,7 +75,7 @@ func (c *creator) makeDurable(command link.Command, deadline time.Time) (string,
 	}
 	code, err := c.writeDirectly(command, deadline)
 	if err == nil {
-		c.Outbox.Add(m) // so that the writer publishes the link, and records a collision
+		c.Outbox.Offer(m) // so that the writer publishes the link, and records a collision
 	}
 	return code, err
 }

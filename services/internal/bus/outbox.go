@@ -46,8 +46,13 @@ func (b *Bus) NewOutbox(registry prometheus.Registerer) *Outbox {
 }
 
 // Add never waits. It drops m if the Outbox is full.
-func (o *Outbox) Add(m Message) {
-	if o.bytes.Add(int64(len(m.Value))) <= outboxBytes {
+func (o *Outbox) Add(m Message) { o.add(m, outboxMessages, outboxBytes) }
+
+// Offer is Add for a message that only warms caches. It leaves room for edits and takedowns.
+func (o *Outbox) Offer(m Message) { o.add(m, outboxMessages/2, outboxBytes/2) }
+
+func (o *Outbox) add(m Message, maxMessages int, maxBytes int64) {
+	if o.bytes.Add(int64(len(m.Value))) <= maxBytes && len(o.queue) < maxMessages {
 		select {
 		case o.queue <- m:
 			o.waiting.Inc()

@@ -13,7 +13,7 @@ import (
 
 const (
 	// The entries get this share of the budget. The rest is for the index, which bigcache doesn't count.
-	entriesPercent = 75
+	entriesPercent = 70
 	// A shard is far larger than the largest entry, because one that doesn't fit empties its shard.
 	shardsPerMB = 2
 	maxShards   = 256

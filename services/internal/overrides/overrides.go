@@ -3,6 +3,7 @@
 package overrides
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -15,7 +16,9 @@ import (
 
 // Set is safe for concurrent use. It keeps the highest version of each fact, so their order doesn't matter.
 type Set struct {
-	complete atomic.Bool
+	complete      atomic.Bool
+	completed     chan struct{}
+	completedOnce sync.Once
 
 	mu         sync.RWMutex
 	collisions map[collision]string
@@ -36,11 +39,29 @@ type Takedown struct {
 
 // NewSet returns an empty Set.
 func NewSet() *Set {
-	return &Set{collisions: map[collision]string{}, takedowns: map[string]Takedown{}, keys: map[string]*event.APIKey{}}
+	return &Set{
+		completed:  make(chan struct{}),
+		collisions: map[collision]string{}, takedowns: map[string]Takedown{}, keys: map[string]*event.APIKey{},
+	}
 }
 
 // Complete reports whether the topic has been read to its end since this process started.
 func (s *Set) Complete() bool { return s.complete.Load() }
+
+// AwaitComplete waits until the topic has been read to its end, and reports whether ctx is still alive.
+func (s *Set) AwaitComplete(ctx context.Context) bool {
+	select {
+	case <-s.completed:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Set) markComplete() {
+	s.complete.Store(true)
+	s.completedOnce.Do(func() { close(s.completed) })
+}
 
 // Apply takes in an event of the topic, which must not change afterwards.
 func (s *Set) Apply(e *event.Event) {

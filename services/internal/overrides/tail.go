@@ -41,7 +41,7 @@ func (t *Tail) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	t.set.complete.Store(true)
+	t.set.markComplete()
 	return nil
 }
 

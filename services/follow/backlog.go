@@ -1,0 +1,161 @@
+package follow
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+)
+
+// commandOverhead is the memory of a held command beyond its code and URL.
+const commandOverhead = 192
+
+// backlog is the pending commands of one partition. It holds the earliest for each code: once that is stored,
+// the code is. At its bound it reads no further, so what it does hold has no gaps.
+type backlog struct {
+	maxBytes int
+	wanted   chan struct{} // tells the tail that a lookup waits
+
+	mu      sync.Mutex
+	urls    map[string]string // by code; "" for a command of a newer format
+	queue   []held
+	bytes   int
+	loaded  bool  // the writer's offset is known
+	readTo  int64 // every command below is held or stored
+	changed chan struct{}
+}
+
+type held struct {
+	code     string
+	offset   int64
+	appended time.Time
+}
+
+type backlogStats struct {
+	commands, bytes, full int
+	age                   time.Duration
+}
+
+func newBacklog(maxBytes int) *backlog {
+	return &backlog{maxBytes: maxBytes, wanted: make(chan struct{}, 1), urls: map[string]string{}, changed: make(chan struct{})}
+}
+
+func (b *backlog) full() bool { return b.bytes >= b.maxBytes }
+
+// find returns the URL that is held for code, or "" with an error if absence proves nothing.
+func (b *backlog) find(code string) (string, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	url, known := b.urls[code]
+	if url == "" && (known || !b.loaded || b.full()) {
+		return "", errIncomplete
+	}
+	return url, nil
+}
+
+// await returns nil once every command below end is held or stored.
+func (b *backlog) await(ctx context.Context, end int64) error {
+	for {
+		b.mu.Lock()
+		reached, full, changed := b.readTo >= end, b.full(), b.changed
+		b.mu.Unlock()
+		if reached {
+			return nil
+		}
+		if full {
+			return errIncomplete
+		}
+		select {
+		case b.wanted <- struct{}{}:
+		default:
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// next returns where the tail reads on, and whether there is room to.
+func (b *backlog) next() (offset int64, room bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.readTo, !b.full()
+}
+
+// add takes in records, which end at the offset next, as far as there is room.
+func (b *backlog) add(records []eventlog.Record, next int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i := range records {
+		if b.full() {
+			next = records[i].Offset
+			break
+		}
+		if records[i].Offset >= b.readTo {
+			b.hold(&records[i])
+		}
+	}
+	b.advance(next)
+}
+
+func (b *backlog) hold(record *eventlog.Record) {
+	command, err := link.DecodeCommand(record.Value)
+	if errors.Is(err, event.ErrNewer) {
+		command = link.Command{Code: string(record.Key)}
+	} else if err != nil {
+		return // the writer parks it
+	}
+	if _, earlier := b.urls[command.Code]; !earlier {
+		b.urls[command.Code] = command.URL
+		b.queue = append(b.queue, held{command.Code, record.Offset, record.Time})
+		b.bytes += len(command.Code) + len(command.URL) + commandOverhead
+	}
+}
+
+// prune drops the commands that the writer has committed.
+func (b *backlog) prune(committed int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for len(b.queue) > 0 && b.queue[0].offset < committed {
+		code := b.queue[0].code
+		b.bytes -= len(code) + len(b.urls[code]) + commandOverhead
+		delete(b.urls, code)
+		b.queue = b.queue[1:]
+	}
+	b.loaded = true
+	b.advance(committed)
+}
+
+func (b *backlog) reset() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	clear(b.urls)
+	b.queue, b.bytes, b.readTo = nil, 0, 0
+}
+
+func (b *backlog) advance(offset int64) {
+	if offset > b.readTo {
+		b.readTo = offset
+		close(b.changed)
+		b.changed = make(chan struct{})
+	}
+}
+
+func (b *backlog) stats() backlogStats {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := backlogStats{commands: len(b.queue), bytes: b.bytes}
+	if b.full() {
+		s.full = 1
+	}
+	if len(b.queue) > 0 {
+		s.age = max(time.Since(b.queue[0].appended), 0)
+	}
+	return s
+}

@@ -1,0 +1,132 @@
+package follow
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/bus"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/retry"
+)
+
+const (
+	// replayPatience is how long a replay may stand still before the edge turns ready without it.
+	replayPatience = 5 * time.Second
+	// clockSkew is how far the brokers' clocks may be behind ours.
+	clockSkew = time.Minute
+	// tailPause lets records gather. A fetch for each would cost the edge and the broker more than the record.
+	tailPause = 25 * time.Millisecond
+)
+
+// feed fills the cache from the topic links: first a replay of the recent past, and then each new record.
+type feed struct {
+	*deployment.Deployment
+	cache   *cache
+	from    time.Time
+	seeking *retry.Retrier
+
+	// progress is when the replay last moved, in Unix nanoseconds, or 0 once the edge is ready.
+	progress atomic.Int64
+}
+
+func newFeed(d *deployment.Deployment, c *cache, from time.Time) *feed {
+	f := &feed{Deployment: d, cache: c, from: from, seeking: retry.New(d.Logger, "find where the replay starts")}
+	if d.Overrides.Complete() {
+		f.progress.Store(time.Now().UnixNano())
+	} else {
+		// The replay will come late, and must cover every change since the cache began to fill.
+		f.from = from.Add(-clockSkew)
+	}
+	return f
+}
+
+func (f *feed) warming() bool {
+	if time.Since(time.Unix(0, f.progress.Load())) > replayPatience {
+		f.progress.Store(0)
+		return false
+	}
+	return true
+}
+
+func (f *feed) run(ctx context.Context) {
+	var replays, tails sync.WaitGroup
+	var records atomic.Int64
+	start := time.Now()
+	for _, p := range f.Bus.Partitions(eventlog.Links) {
+		replays.Add(1)
+		tails.Go(func() {
+			reader := f.Bus.NewReader("feed", p, 0)
+			records.Add(f.replay(ctx, p, reader))
+			replays.Done()
+			f.tail(ctx, reader)
+		})
+	}
+	if replays.Wait(); ctx.Err() == nil {
+		f.cache.endReplay()
+		f.progress.Store(0)
+		f.Logger.Info("replayed links into the cache", "records", records.Load(), "took", time.Since(start))
+	}
+	tails.Wait()
+}
+
+// replay reads up to where the partition ends now, or until ctx ends, and returns the number of records.
+func (f *feed) replay(ctx context.Context, p eventlog.Partition, reader *bus.Reader) (count int64) {
+	var end int64
+	err := f.seeking.Do(ctx, func() (err error) {
+		if reader.Offset, err = f.Bus.OffsetAt(ctx, p, f.from); err == nil {
+			end, err = f.Bus.End(ctx, p)
+		}
+		return err
+	})
+	for err == nil && reader.Offset < end {
+		var records []eventlog.Record
+		records, err = reader.Next(ctx)
+		f.apply(records, true)
+		count += int64(len(records))
+		if last := f.progress.Load(); last != 0 {
+			f.progress.CompareAndSwap(last, time.Now().UnixNano())
+		}
+	}
+	return count
+}
+
+func (f *feed) tail(ctx context.Context, reader *bus.Reader) {
+	for {
+		records, err := reader.Next(ctx)
+		if err != nil {
+			return
+		}
+		f.apply(records, false)
+		if isTrickle(records) {
+			retry.Sleep(ctx, tailPause)
+		}
+	}
+}
+
+// isTrickle reports whether a read was far from full, so that its reader is at the partition's end.
+func isTrickle(records []eventlog.Record) bool {
+	const few = 256 << 10
+	size := 0
+	for i := range records {
+		size += len(records[i].Value)
+	}
+	return size > 0 && size < few
+}
+
+func (f *feed) apply(records []eventlog.Record, replayed bool) {
+	now := time.Now()
+	for i := range records {
+		l, err := link.DecodeLink(records[i].Value)
+		if err != nil {
+			// Whatever it says of its code, the table says too.
+			f.cache.evict(string(records[i].Key))
+			continue
+		}
+		f.Overrides.Observe(l)
+		f.cache.feed(l, replayed, now)
+	}
+}

@@ -1,0 +1,99 @@
+// Package follow is the read edge: it answers a code with a redirect, from its cache if it can.
+package follow
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/clicks"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/destination"
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+)
+
+// freshFor is how long a cached link is served without asking the table. It is the longest that a change whose
+// event was lost can go unseen.
+const freshFor = 15 * time.Minute
+
+// Config is all that differs between edges.
+type Config struct {
+	Policy  destination.Policy
+	Proxies httpd.Proxies
+	Rate    ratelimit.Rate
+	// OnlyOwnHost makes /follow/{short URL} refuse another host than that of the base URL.
+	OnlyOwnHost bool
+
+	RedirectStatus int
+	// RedirectMaxAge is how long clients may cache a redirect; 0 forbids it.
+	RedirectMaxAge time.Duration
+
+	CacheMB, PendingMB int
+	// ReplayFrom is the time from which links fill the cache at start.
+	ReplayFrom time.Time
+	// LookupTimeout bounds a miss, and ReadsPerSecond the reads of the table that all misses share.
+	LookupTimeout  time.Duration
+	ReadsPerSecond int
+
+	Clicks bool
+	// CountryHeader is where a trusted proxy puts the client's country, or "".
+	CountryHeader string
+}
+
+// Edge is the follow service.
+type Edge struct {
+	config   Config
+	limiter  *ratelimit.Limiter[netip.Addr]
+	resolver *resolver
+	feed     *feed
+	clicks   *clicks.Recorder // nil if they are not counted
+}
+
+// New returns an Edge that serves from the table alone until Run has caught up.
+func New(d *deployment.Deployment, config Config) (*Edge, error) {
+	cache, err := newCache(config.CacheMB)
+	if err != nil {
+		return nil, err
+	}
+	e := &Edge{
+		config: config, limiter: ratelimit.New[netip.Addr](config.Rate),
+		resolver: newResolver(d, cache, newPending(d, config.PendingMB<<20), config),
+		feed:     newFeed(d, cache, config.ReplayFrom),
+	}
+	if config.Clicks {
+		e.clicks = clicks.NewRecorder(d)
+	}
+	return e, nil
+}
+
+// Register adds the edge's routes to mux.
+func (e *Edge) Register(mux *httpd.Mux) {
+	mux.HandleCodes(e.serveCode)
+	mux.Handle("follow", e.serveFollow)
+	mux.Handle("qr", e.serveQR)
+}
+
+// Run tails the log and publishes clicks, until ctx ends.
+func (e *Edge) Run(ctx context.Context) {
+	var all sync.WaitGroup
+	if e.clicks != nil {
+		all.Go(func() { e.clicks.Run(ctx) })
+	}
+	// The takedowns come first, or a link that is taken down could be served from the log.
+	if e.resolver.Overrides.AwaitComplete(ctx) {
+		all.Go(func() { e.feed.run(ctx) })
+		all.Go(func() { e.resolver.pending.run(ctx) })
+	}
+	all.Wait()
+}
+
+// Ready fails while the cache is being filled. An edge that can't reach the log is ready, with a cold cache.
+func (e *Edge) Ready() error {
+	if e.feed.warming() {
+		return errors.New("the cache is being filled")
+	}
+	return nil
+}
