@@ -2,7 +2,6 @@
 package shorten
 
 import (
-	"net/netip"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -32,9 +31,8 @@ type Config struct {
 
 type edge struct {
 	Config
-	creator   *creator
-	byAddress *ratelimit.Limiter[netip.Addr]
-	byKey     *ratelimit.Limiter[string]
+	creator *creator
+	gate    *apikey.Gate
 }
 
 // Register adds the edge's routes to mux.
@@ -43,16 +41,16 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) error {
 	if err != nil {
 		return err
 	}
-	e := &edge{
-		Config: config, creator: creator,
-		byAddress: ratelimit.New[netip.Addr](config.Rate), byKey: ratelimit.New[string](config.Rate),
-	}
+	e := &edge{Config: config, creator: creator, gate: config.Keys.NewGate(config.Rate, config.Proxies, config.RequireKey)}
 	mux.Handle("shorten", e.shorten)
 	return nil
 }
 
 func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
-	if !allowMethod(ctx, rest) || !e.admit(ctx, 1+(len(rest)+len(ctx.PostBody()))/bytesPerToken) {
+	if !allowMethod(ctx, rest) {
+		return
+	}
+	if _, ok := e.gate.Admit(ctx, 1+(len(rest)+len(ctx.PostBody()))/bytesPerToken); !ok {
 		return
 	}
 	input, problem := readInput(ctx, rest)
@@ -71,28 +69,6 @@ func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 		return
 	}
 	e.answer(ctx, code, url)
-}
-
-// admit checks the caller's key and bucket. A wrong key draws on the address's bucket, which slows guessing.
-func (e *edge) admit(ctx *fasthttp.RequestCtx, tokens int) bool {
-	var caller apikey.Caller
-	var problem *httpd.Problem
-	if token := httpd.BearerToken(ctx); token != "" || e.RequireKey {
-		caller, problem = e.Keys.Check(token)
-	}
-	var wait time.Duration
-	if caller.Name != "" {
-		wait = e.byKey.Take(caller.Name, tokens, ctx.Time())
-	} else {
-		wait = e.byAddress.Take(e.Proxies.Client(ctx), tokens, ctx.Time())
-	}
-	switch {
-	case wait > 0:
-		httpd.TooMany(ctx, wait)
-	case problem != nil:
-		httpd.Refuse(ctx, problem.Status, problem.Detail)
-	}
-	return wait == 0 && problem == nil
 }
 
 // refuse gives a browser its form back, with what was typed.

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/store"
 )
@@ -31,7 +33,10 @@ var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9.@-]{0,63}$`)
 // ErrNameTaken means that a key of this name is in use.
 var ErrNameTaken = errors.New("a key of this name is in use")
 
-// IsName reports whether name is 1 to 64 lower-case letters, digits, dots, dashes or at signs.
+// NameRule says in words what IsName takes.
+const NameRule = "1 to 64 lower-case letters, digits, dots, dashes or @, starting with a letter or a digit"
+
+// IsName reports whether a key can have this name.
 func IsName(name string) bool { return validName.MatchString(name) }
 
 // Event is the key's record in the topic overrides.
@@ -96,13 +101,19 @@ func (t Table) Create(ctx context.Context, name string, admin bool, known uint64
 	return key, token, err
 }
 
-// Revoke ends a key, with a version above known, or returns store.ErrNotFound.
-func (t Table) Revoke(ctx context.Context, name string, known uint64) (*event.APIKey, error) {
+// Revoke ends a key, or returns store.ErrNotFound. Known is the key as the log has it, if it does: a table that
+// was restored from a backup may be behind.
+func (t Table) Revoke(ctx context.Context, name string, known *event.APIKey) (*event.APIKey, error) {
 	key, err := t.Get(ctx, name)
-	if err != nil || key.Revoked && key.Version >= known {
-		return key, err
+	if (err == nil || errors.Is(err, store.ErrNotFound)) && known.GetVersion() > key.GetVersion() {
+		key, err = proto.CloneOf(known), nil
 	}
-	key.Version, key.Revoked = max(key.Version, known)+1, true
+	if err != nil {
+		return nil, err
+	}
+	if !key.Revoked {
+		key.Version, key.Revoked = key.Version+1, true
+	}
 	return t.Put(ctx, key)
 }
 

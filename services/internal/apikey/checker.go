@@ -50,8 +50,8 @@ func NewChecker(s store.Store, known *overrides.Set, adminKey string) *Checker {
 	return c
 }
 
-// Check returns the holder of token, or why there is none.
-func (c *Checker) Check(token string) (Caller, *httpd.Problem) {
+// check returns the holder of token, or why there is none.
+func (c *Checker) check(token string) (Caller, *httpd.Problem) {
 	if token == "" {
 		return Caller{}, httpd.NewProblem(fasthttp.StatusUnauthorized, "An API key is needed. Send it as Authorization: Bearer KEY.")
 	}

@@ -98,3 +98,18 @@ func (b *Bus) Publish(ctx context.Context, topic eventlog.Topic, key string, e *
 	}
 	return b.Send(ctx, m)
 }
+
+// ReadRange passes on the records from offset up to end, and maybe a few more. It stops at the first error.
+func (b *Bus) ReadRange(ctx context.Context, p eventlog.Partition, offset, end int64, take func([]eventlog.Record) error) error {
+	for offset < end {
+		records, next, err := b.Read(ctx, p, offset)
+		if err != nil {
+			return err
+		}
+		if err := take(records); err != nil {
+			return err
+		}
+		offset = next
+	}
+	return nil
+}

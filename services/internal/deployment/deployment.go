@@ -74,6 +74,9 @@ func (d *Deployment) Join(ctx context.Context) error {
 	}
 }
 
+// NeedBoth fails unless both backends answer. It must not be called while Run runs.
+func (d *Deployment) NeedBoth(ctx context.Context) error { return errors.Join(d.load(ctx)) }
+
 func (d *Deployment) load(ctx context.Context) (logErr, tableErr error) {
 	var both sync.WaitGroup
 	both.Go(func() { logErr = d.tail.CatchUp(ctx) })

@@ -21,6 +21,7 @@ const (
 	maxConnections  = 1 << 16
 	readTimeout     = 10 * time.Second
 	writeTimeout    = 10 * time.Second
+	backupTimeout   = time.Hour
 	// idleTimeout is above that of common load balancers, so that they are the ones to close.
 	idleTimeout  = 2 * time.Minute
 	drainTimeout = 10 * time.Second
@@ -31,7 +32,7 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 	server := &fasthttp.Server{
 		Handler:                      mux.serve,
 		ErrorHandler:                 refuseUnreadable,
-		HeaderReceived:               bodyLimit,
+		HeaderReceived:               limitsOf,
 		ReadBufferSize:               maxHeadBytes,
 		MaxRequestBodySize:           maxBodyBytes,
 		Concurrency:                  maxConnections,
@@ -62,11 +63,15 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 	return nil
 }
 
-func bodyLimit(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
+func limitsOf(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if bytes.HasPrefix(head.RequestURI(), []byte("/api/")) {
-		return fasthttp.RequestConfig{MaxRequestBodySize: maxAPIBodyBytes}
+		config := fasthttp.RequestConfig{MaxRequestBodySize: maxAPIBodyBytes}
+		if bytes.HasPrefix(head.RequestURI(), []byte("/api/v1/backup")) {
+			config.WriteTimeout = backupTimeout
+		}
+		return config
 	}
-	return fasthttp.RequestConfig{MaxRequestBodySize: maxBodyBytes}
+	return fasthttp.RequestConfig{}
 }
 
 func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {

@@ -1,0 +1,87 @@
+// Package datadir is the folder of the embedded mode: a log, a table, the secret and the admin key.
+package datadir
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	embeddedlog "github.com/shortline-dev/shortline/services/internal/eventlog/embedded"
+	embeddedstore "github.com/shortline-dev/shortline/services/internal/store/embedded"
+)
+
+// The files of a folder.
+const (
+	logFile      = "log.db"
+	tableFile    = "table.db"
+	SecretFile   = "secret"
+	AdminKeyFile = "admin-key"
+)
+
+// Dir is an open folder, which one process can hold at a time.
+type Dir struct {
+	Log    *embeddedlog.Log
+	Store  *embeddedstore.Store
+	path   string
+	logger *slog.Logger
+}
+
+// Open opens the folder at path, and creates it if need be.
+func Open(path string, logger *slog.Logger) (*Dir, error) {
+	log, err := embeddedlog.Open(filepath.Join(path, logFile), logger)
+	if err != nil {
+		return nil, err
+	}
+	store, err := embeddedstore.Open(filepath.Join(path, tableFile))
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return &Dir{Log: log, Store: store, path: path, logger: logger}, nil
+}
+
+// Exists reports whether path has been opened before.
+func Exists(path string) bool {
+	_, err := os.Stat(filepath.Join(path, logFile))
+	return err == nil
+}
+
+// Close releases the folder.
+func (d *Dir) Close() error { return errors.Join(d.Log.Close(), d.Store.Close()) }
+
+// Credential returns what the file name holds, SecretFile or AdminKeyFile, and makes one up if there is none.
+func (d *Dir) Credential(name string) (string, error) {
+	path := filepath.Join(d.path, name)
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if value := strings.TrimSpace(string(content)); value != "" {
+		return value, nil
+	}
+	value := rand.Text() + rand.Text()
+	if err := writeFile(path, strings.NewReader(value+"\n")); err != nil {
+		return "", fmt.Errorf("write %s: %w", path, err)
+	}
+	d.logger.Info("made the "+strings.ReplaceAll(name, "-", " "), "file", path)
+	return value, nil
+}
+
+// writeFile leaves the whole of content at path, durably and for its owner's eyes only, or else no file.
+func writeFile(path string, content io.Reader) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

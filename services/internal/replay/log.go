@@ -1,0 +1,144 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/apikey"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/store"
+)
+
+// span is the part of a partition to replay.
+type span struct {
+	eventlog.Partition
+	from, end int64
+	apply     func(ctx context.Context, value []byte) error
+}
+
+// Since applies to the table what the log has from this time on, and all the overrides.
+func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progress Progress, summary *Summary) error {
+	r := newRun(d, progress, summary)
+	// The links come first, as they say who won each code. The commands add those that are not among them.
+	links, linksErr := r.spans(ctx, eventlog.Links, since, r.restoreLink)
+	commands, commandsErr := r.spans(ctx, eventlog.Commands, since, r.restoreCommand)
+	if err := cmp.Or(linksErr, commandsErr); err != nil {
+		return err
+	}
+	spans := slices.Concat(links, commands)
+	var total int64
+	for _, s := range spans {
+		total += s.end - s.from
+	}
+	progress.Expect(total)
+	for _, s := range spans {
+		if err := r.replaySpan(ctx, s); err != nil {
+			return fmt.Errorf("replay %s: %w", s.Partition, err)
+		}
+	}
+	if err := each(ctx, r, maps.Keys(d.Overrides.Takedowns()), r.restoreTakedown); err != nil {
+		return err
+	}
+	return each(ctx, r, slices.Values(d.Overrides.Keys()), func(ctx context.Context, key *event.APIKey) error {
+		_, err := apikey.Table{Store: d.Store}.Put(ctx, key)
+		return err
+	})
+}
+
+func (r *run) spans(ctx context.Context, topic eventlog.Topic, since time.Time, apply func(context.Context, []byte) error) ([]span, error) {
+	var spans []span
+	for _, p := range r.Bus.Partitions(topic) {
+		from, fromErr := r.Bus.OffsetAt(ctx, p, since)
+		end, endErr := r.Bus.End(ctx, p)
+		if err := cmp.Or(fromErr, endErr); err != nil {
+			return nil, err
+		}
+		spans = append(spans, span{p, from, end, apply})
+	}
+	return spans, nil
+}
+
+func (r *run) replaySpan(ctx context.Context, s span) error {
+	return r.Bus.ReadRange(ctx, s.Partition, s.from, s.end, func(records []eventlog.Record) error {
+		byCode := map[string][][]byte{} // in order within a code
+		count := 0
+		for _, record := range records {
+			if _, err := event.Unmarshal(record.Value); errors.Is(err, event.ErrNewer) {
+				return fmt.Errorf("offset %d: %w", record.Offset, err)
+			}
+			if record.Offset < s.end {
+				byCode[string(record.Key)] = append(byCode[string(record.Key)], record.Value)
+				count++
+			}
+		}
+		r.Read.Add(int64(count))
+		defer r.progress.Advance(count)
+		return each(ctx, r, maps.Values(byCode), func(ctx context.Context, values [][]byte) error {
+			for _, value := range values {
+				if err := s.apply(ctx, value); errors.Is(err, event.ErrCorrupt) {
+					r.Corrupt.Add(1)
+				} else if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func (r *run) restoreLink(ctx context.Context, value []byte) error {
+	l, err := link.DecodeLink(value)
+	if err != nil {
+		return err
+	}
+	changed, err := r.Links.Restore(ctx, l)
+	return r.count(l.Code, changed, err)
+}
+
+func (r *run) restoreCommand(ctx context.Context, value []byte) error {
+	command, err := link.DecodeCommand(value)
+	if err != nil {
+		return err
+	}
+	// A loser must not take the code of a winner that is not restored yet.
+	if code := r.Overrides.CodeOf(command); code != command.Code {
+		command.Code, command.Spare = code, ""
+	}
+	outcome, err := r.Links.StoreHash(ctx, command)
+	return r.count(command.Code, outcome.New, err)
+}
+
+func (r *run) restoreTakedown(ctx context.Context, code string) error {
+	takedown := r.Overrides.Takedown(code)
+	var changed bool
+	_, err := r.Links.Update(ctx, code, func(l *link.Link) error {
+		if changed = l.TakedownVersion < takedown.Version; changed {
+			l.TakenDown, l.TakedownVersion, l.Version = takedown.TakenDown, takedown.Version, max(l.Version, takedown.Version)
+		}
+		return nil
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		return nil // the link is older than the replay
+	}
+	return r.count(code, changed, err)
+}
+
+func (r *run) count(code string, changed bool, err error) error {
+	if errors.Is(err, link.ErrTaken) {
+		r.Conflicts.Add(1)
+		r.Logger.Warn("the table has another link under this code, and keeps it", "code", code)
+		return nil
+	}
+	if changed && err == nil {
+		r.Written.Add(1)
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+// Package replay repairs the log from the table, and the table from the log. Both are safe to interrupt and to
+// repeat while the services run, and neither undoes a newer version.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/retry"
+)
+
+const (
+	inFlight = 128
+	// patience is how long one step is retried before the replay gives up, which throttling should not cause.
+	patience = time.Minute
+)
+
+// Progress is told how far a replay has come.
+type Progress interface {
+	// Expect gives the number of steps, if it is known.
+	Expect(steps int64)
+	Advance(steps int)
+}
+
+// Summary counts what a replay did.
+type Summary struct {
+	// Read is the records or links that were read, and Written those that were missing or out of date.
+	Read, Written atomic.Int64
+	// Conflicts are links whose code another link has in the table. Corrupt records are skipped.
+	Conflicts, Corrupt atomic.Int64
+}
+
+type run struct {
+	*deployment.Deployment
+	*Summary
+	progress Progress
+	retrying *retry.Retrier
+}
+
+func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
+	return &run{Deployment: d, Summary: summary, progress: progress, retrying: retry.New(d.Logger, "replay a record")}
+}
+
+// persist retries step for a while, and returns its last error.
+func (r *run) persist(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var last error
+	if err := r.retrying.Do(ctx, func() error { last = step(ctx); return last }); err != nil {
+		return cmp.Or(last, err)
+	}
+	return nil
+}
+
+// each runs step, with persistence, on many items at once.
+func each[T any](ctx context.Context, r *run, items iter.Seq[T], step func(context.Context, T) error) error {
+	steps, ctx := errgroup.WithContext(ctx)
+	steps.SetLimit(inFlight)
+	for item := range items {
+		steps.Go(func() error { return r.persist(ctx, func(ctx context.Context) error { return step(ctx, item) }) })
+	}
+	return steps.Wait()
+}

@@ -1,0 +1,32 @@
+package manage
+
+import (
+	"context"
+	"io"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+)
+
+// backup streams. If it fails midway the connection is cut, so the client can't take a part for the whole.
+func (s *service) backup(_ context.Context, r request) (int, any, error) {
+	if s.Backup == nil {
+		return 0, nil, conflict("This server is on Kafka and DynamoDB. Back it up with DynamoDB's point-in-time recovery.")
+	}
+	select {
+	case s.backups <- struct{}{}:
+	default:
+		return 0, nil, conflict("Another backup is running.")
+	}
+	s.Logger.Info("backup", "by", r.caller.Name)
+	reader, writer := io.Pipe()
+	go func() {
+		err := s.Backup(writer)
+		<-s.backups
+		writer.CloseWithError(err)
+	}()
+	httpd.Write(r.http, fasthttp.StatusOK, "application/zip", nil)
+	r.http.SetBodyStream(reader, -1)
+	return fasthttp.StatusOK, nil, nil
+}

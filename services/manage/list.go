@@ -1,0 +1,79 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/internal/apikey"
+	"github.com/shortline-dev/shortline/services/internal/clicks"
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/link"
+)
+
+const (
+	listPage   = 50
+	exportPage = 1000
+)
+
+type pageJSON struct {
+	Links []linkJSON `json:"links"`
+	Next  string     `json:"next_cursor,omitempty"`
+}
+
+func (s *service) list(ctx context.Context, r request) (int, any, error) {
+	owner := cmp.Or(r.query("owner"), r.caller.Name)
+	switch {
+	case owner != r.caller.Name && !r.caller.Admin:
+		return 0, nil, httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may list another owner's links.")
+	case !apikey.IsName(owner):
+		return 0, nil, badRequest("The owner must be a key's name: %s.", apikey.NameRule)
+	}
+	return s.page(ctx, r, listPage, s.ownedBy(owner))
+}
+
+// export lists all that the caller can reach: for an admin, hash links and deleted ones too.
+func (s *service) export(ctx context.Context, r request) (int, any, error) {
+	if r.caller.Admin {
+		return s.page(ctx, r, exportPage, s.Links.Scan)
+	}
+	return s.page(ctx, r, exportPage, s.ownedBy(r.caller.Name))
+}
+
+type lister func(ctx context.Context, cursor string, limit int) (link.Page, error)
+
+func (s *service) ownedBy(owner string) lister {
+	return func(ctx context.Context, cursor string, limit int) (link.Page, error) {
+		return s.Links.Owned(ctx, owner, cursor, limit)
+	}
+}
+
+func (s *service) page(ctx context.Context, r request, usualLimit int, list lister) (int, any, error) {
+	limit, err := r.limit(usualLimit)
+	if err != nil {
+		return 0, nil, err
+	}
+	page, err := list(ctx, r.query("cursor"), limit)
+	if err != nil {
+		return 0, nil, err
+	}
+	shown := pageJSON{Links: make([]linkJSON, len(page.Links)), Next: page.Next}
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(callsInFlight)
+	for i, l := range page.Links {
+		reads.Go(func() (err error) {
+			shown.Links[i], err = s.withClicks(ctx, l)
+			return err
+		})
+	}
+	return fasthttp.StatusOK, shown, reads.Wait()
+}
+
+func (s *service) withClicks(ctx context.Context, l link.Link) (linkJSON, error) {
+	stats, err := clicks.Read(ctx, s.Store, l.Code)
+	shown := s.linkJSON(l)
+	shown.Clicks = new(l.ImportedClicks + stats.Total.People)
+	return shown, err
+}

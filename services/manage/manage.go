@@ -1,0 +1,166 @@
+// Package manage is the keyed API and the web page. It writes the table itself, and then tells the edges.
+package manage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/internal/apikey"
+	"github.com/shortline-dev/shortline/services/internal/breaker"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/destination"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/store"
+)
+
+const (
+	// requestTimeout is under the server's time to drain.
+	requestTimeout = 8 * time.Second
+	// bytesPerToken makes a batch cost about a token for each 50 links.
+	bytesPerToken = 8 << 10
+)
+
+// Config is all that differs between instances.
+type Config struct {
+	Codes   *shortcode.Generator
+	Policy  destination.Policy
+	Proxies httpd.Proxies
+	Rate    ratelimit.Rate
+	Keys    *apikey.Checker
+	// Backup writes a backup of the embedded backends. It is nil for others.
+	Backup func(io.Writer) error
+}
+
+type service struct {
+	*deployment.Deployment
+	Config
+	routes     map[string]map[string]handler
+	gate       *apikey.Gate
+	publishing map[eventlog.Topic][]*breaker.Breaker // by partition
+	warn       rate.Sometimes
+	backups    chan struct{} // holds one while a backup runs
+}
+
+// request is a call of the API by the holder of a valid key.
+type request struct {
+	http   *fasthttp.RequestCtx
+	caller apikey.Caller
+	// name is the code or key name in the path.
+	name string
+}
+
+// handler returns a status and a body to encode, or nil for none. An error that is no *httpd.Problem is a 503.
+type handler func(context.Context, request) (status int, body any, err error)
+
+// Register adds the API and the web page to mux.
+func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
+	breakers := breaker.NewGroup(d.Logger, "publish a change")
+	s := &service{
+		Deployment: d, Config: config,
+		gate:       config.Keys.NewGate(config.Rate, config.Proxies, true),
+		publishing: map[eventlog.Topic][]*breaker.Breaker{eventlog.Links: breakers.Several(d.Bus.Count()), eventlog.Overrides: breakers.Several(1)},
+		warn:       rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
+	}
+	s.routes = map[string]map[string]handler{
+		"me":            {"GET": s.me},
+		"links":         {"GET": s.list, "POST": s.createOne},
+		"batch":         {"POST": s.createBatch},
+		"export":        {"GET": s.export},
+		"links/*":       {"GET": s.get, "PATCH": s.edit, "DELETE": s.delete},
+		"links/*/stats": {"GET": s.stats},
+		"takedowns":     {"GET": forAdmins(s.listTakedowns)},
+		"takedowns/*":   {"PUT": forAdmins(s.takeDown), "DELETE": forAdmins(s.putBack)},
+		"keys":          {"GET": forAdmins(s.listKeys), "POST": forAdmins(s.createKey)},
+		"keys/*":        {"DELETE": forAdmins(s.revokeKey)},
+		"backup":        {"GET": forAdmins(s.backup)},
+	}
+	mux.Handle("api", s.serve)
+	registerPages(mux, config.Policy.BaseURL)
+}
+
+func (s *service) serve(http *fasthttp.RequestCtx, rest []byte) {
+	pattern, name := parsePath(string(httpd.Path(rest)))
+	methods := s.routes[pattern]
+	handle := methods[string(http.Method())]
+	switch {
+	case methods == nil:
+		httpd.NoSuchRoute(http)
+		return
+	case handle == nil:
+		httpd.WrongMethod(http, strings.Join(slices.Sorted(maps.Keys(methods)), ", "))
+		return
+	}
+	caller, ok := s.gate.Admit(http, 1+len(http.PostBody())/bytesPerToken)
+	if !ok {
+		return
+	}
+	// Not the request's own context, which ends as soon as the server starts to drain.
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	status, body, err := handle(ctx, request{http, caller, name})
+	switch {
+	case err != nil:
+		problem := s.problemOf(err)
+		httpd.Refuse(http, problem.Status, problem.Detail)
+	case body == nil:
+		http.SetStatusCode(status)
+	default:
+		httpd.WriteJSON(http, status, body)
+	}
+}
+
+// parsePath turns /v1/links/abc/stats into links/*/stats and abc.
+func parsePath(path string) (pattern, name string) {
+	path, ok := strings.CutPrefix(strings.TrimSuffix(path, "/"), "/v1/")
+	if !ok {
+		return "", ""
+	}
+	segments := strings.Split(path, "/")
+	if len(segments) > 1 {
+		name, _ = url.PathUnescape(segments[1]) // a bad escape gives "", which names nothing
+		segments[1] = "*"
+	}
+	return strings.Join(segments, "/"), name
+}
+
+func forAdmins(handle handler) handler {
+	return func(ctx context.Context, r request) (int, any, error) {
+		if !r.caller.Admin {
+			return 0, nil, httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may do this.")
+		}
+		return handle(ctx, r)
+	}
+}
+
+// problemOf keeps the backends' errors, which name servers, in the log.
+func (s *service) problemOf(err error) *httpd.Problem {
+	if problem, ok := errors.AsType[*httpd.Problem](err); ok {
+		return problem
+	}
+	if errors.Is(err, store.ErrBadCursor) {
+		return badRequest("The cursor is not one that this list gave.")
+	}
+	s.warn.Do(func() { s.Logger.Warn("cannot answer an API request", "error", err) })
+	return httpd.NewProblem(fasthttp.StatusServiceUnavailable,
+		"A backend did not answer, so this may or may not have been done. Send it again in a moment.")
+}
+
+func badRequest(format string, args ...any) *httpd.Problem {
+	return httpd.NewProblem(fasthttp.StatusBadRequest, format, args...)
+}
+
+func conflict(format string, args ...any) *httpd.Problem {
+	return httpd.NewProblem(fasthttp.StatusConflict, format, args...)
+}

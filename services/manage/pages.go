@@ -1,0 +1,39 @@
+package manage
+
+import (
+	"embed"
+	"mime"
+	"path"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/page"
+)
+
+//go:embed assets
+var assets embed.FS
+
+func registerPages(mux *httpd.Mux, baseURL string) {
+	mux.Handle("", func(ctx *fasthttp.RequestCtx, rest []byte) {
+		if len(httpd.Path(rest)) > 0 {
+			httpd.NoSuchRoute(ctx)
+		} else if httpd.AllowReads(ctx) {
+			httpd.WritePage(ctx, fasthttp.StatusOK, page.Home{BaseURL: baseURL})
+		}
+	})
+	mux.Handle("manage", func(ctx *fasthttp.RequestCtx, rest []byte) {
+		if !httpd.AllowReads(ctx) {
+			return
+		}
+		name := strings.TrimPrefix(string(httpd.Path(rest)), "/")
+		if name == "" {
+			httpd.WritePage(ctx, fasthttp.StatusOK, page.Manage{})
+		} else if content, err := assets.ReadFile("assets/" + name); err == nil {
+			httpd.Write(ctx, fasthttp.StatusOK, mime.TypeByExtension(path.Ext(name)), content)
+		} else {
+			httpd.NoSuchRoute(ctx)
+		}
+	})
+}

@@ -1,0 +1,4 @@
+package main
+
+// clientCommands talk to a running server.
+type clientCommands struct{}

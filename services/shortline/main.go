@@ -1,0 +1,90 @@
+// Shortline is a URL shortener. This package holds its flags and wiring.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the Makefile.
+var version string
+
+type cli struct {
+	Serve   serveCommand   `cmd:"" group:"Services" help:"Run all services on one port. With no --kafka-brokers it needs nothing but a folder."`
+	Shorten shortenCommand `cmd:"" group:"Services" help:"Run a write edge, which answers /shorten."`
+	Writer  writerCommand  `cmd:"" group:"Services" help:"Run a writer, which stores links and counts clicks."`
+	Follow  followCommand  `cmd:"" group:"Services" help:"Run a read edge, which answers /{code}."`
+	Manage  manageCommand  `cmd:"" group:"Services" help:"Run the keyed API and the web page."`
+
+	Setup   setupCommand   `cmd:"" group:"Backends" help:"Create the topics and the table. Safe to repeat."`
+	Replay  replayCommand  `cmd:"" group:"Backends" help:"Repair the log from the table, or the table from the log."`
+	Restore restoreCommand `cmd:"" group:"Backends" help:"Unpack a backup into a new data folder."`
+
+	clientCommands
+
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// console is a command's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal ends a drain
+	os.Exit(run(ctx, os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// run returns the exit status: 1 if the command failed, and 2 if it was not understood.
+func run(ctx context.Context, args []string, c console) (status int) {
+	helped := false
+	parser := kong.Must(new(cli),
+		kong.Name("shortline"),
+		kong.Description("A URL shortener. Start with: shortline serve"),
+		kong.DefaultEnvars("SHORTLINE"),
+		kong.Writers(c.out, c.err),
+		kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(c),
+	)
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):], "--help")
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case helped:
+		return 0
+	case err != nil:
+		fmt.Fprintf(c.err, "shortline: %v\n", err)
+		return 2
+	}
+	if err := command.Run(); err != nil {
+		fmt.Fprintf(c.err, "shortline: %v\n", err)
+		return 1
+	}
+	return 0
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(c console) error {
+	_, err := fmt.Fprintln(c.out, "shortline", currentVersion())
+	return err
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version // of "go install"
+	}
+	return version
+}

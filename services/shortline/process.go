@@ -1,0 +1,170 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/pkg/canonical"
+	"github.com/shortline-dev/shortline/services/internal/apikey"
+	"github.com/shortline-dev/shortline/services/internal/datadir"
+	"github.com/shortline-dev/shortline/services/internal/destination"
+	"github.com/shortline-dev/shortline/services/internal/httpd"
+)
+
+// processFlags are those of every service, so that all can share one set of settings.
+type processFlags struct {
+	Listen         string   `group:"Server" default:"127.0.0.1:8080" help:"The address to serve on."`
+	AdminListen    string   `group:"Server" placeholder:"HOST:PORT" help:"An address for /metrics and /debug/pprof/. Keep it private."`
+	BaseURL        string   `group:"Server" name:"base-url" placeholder:"URL" help:"The start of every short URL, such as https://sho.example. By default, the address served on."`
+	TrustedProxies []string `group:"Server" placeholder:"CIDR" help:"Addresses or networks, with commas, whose X-Forwarded-For counts."`
+	Blocklist      string   `group:"Server" placeholder:"FILE" help:"A file of domains that no link may lead to. It is read again when it changes."`
+	AdminKey       string   `group:"Server" placeholder:"KEY" help:"The first API key, with the role admin. A data folder makes its own."`
+	backendFlags
+}
+
+// process is what the services in one process are wired to.
+type process struct {
+	*backends
+	mux     *httpd.Mux
+	policy  destination.Policy
+	proxies httpd.Proxies
+	keys    *apikey.Checker
+	// ownBaseURL is false if the base URL is only a guess from --listen.
+	ownBaseURL bool
+	ready      func() error
+	// background runs until the last request is answered.
+	background []func(context.Context) error
+}
+
+// service is the flags of one service, which can add it to a process.
+type service interface {
+	wire(*process) error
+}
+
+func (p *process) keepRunning(run func(context.Context)) {
+	p.background = append(p.background, func(ctx context.Context) error {
+		run(ctx)
+		return nil
+	})
+}
+
+func (f processFlags) run(ctx context.Context, c console, data string, services ...service) (err error) {
+	logger := f.logger(c.err)
+	p := &process{ownBaseURL: f.BaseURL != "", ready: func() error { return nil }}
+	if p.proxies, err = parseProxies(f.TrustedProxies); err != nil {
+		return err
+	}
+	if p.policy.BaseURL, err = parseBaseURL(f.BaseURL); err != nil {
+		return err
+	}
+	if f.Blocklist != "" {
+		if p.policy.Blocklist, err = destination.OpenBlocklist(f.Blocklist, logger); err != nil {
+			return fmt.Errorf("--blocklist: %w", err)
+		}
+		p.keepRunning(p.policy.Blocklist.Run)
+	}
+	if p.backends, err = f.join(ctx, data, logger); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.close()) }()
+	listener, err := net.Listen("tcp", f.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	defer listener.Close()
+	if !p.ownBaseURL {
+		p.policy.BaseURL = guessBaseURL(listener)
+	}
+	if err := f.wire(p, services); err != nil {
+		return err
+	}
+	return p.serve(ctx, listener, f.AdminListen)
+}
+
+func (f processFlags) wire(p *process, services []service) error {
+	adminKey, err := p.credential(strings.TrimSpace(f.AdminKey), datadir.AdminKeyFile)
+	if err != nil {
+		return err
+	}
+	p.keys = apikey.NewChecker(p.Store, p.Overrides, adminKey)
+	p.mux = httpd.NewMux(p.Logger, p.metrics, func() error { return p.ready() })
+	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	p.keepRunning(p.Run)
+	for _, s := range services {
+		if err := s.wire(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// serve stops in order: no new requests, then those in flight, then the background work that they feed.
+func (p *process) serve(ctx context.Context, listener net.Listener, adminAddress string) error {
+	if adminAddress != "" {
+		admin, err := net.Listen("tcp", adminAddress)
+		if err != nil {
+			return fmt.Errorf("--admin-listen: %w", err)
+		}
+		p.Logger.Info("serving metrics", "address", admin.Addr().String())
+		p.background = append(p.background, func(ctx context.Context) error { return httpd.ServeAdmin(ctx, admin, p.metrics) })
+	}
+	all, serving := errgroup.WithContext(ctx)
+	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopBackground()
+	for _, run := range p.background {
+		all.Go(func() error { return run(background) })
+	}
+	all.Go(func() error {
+		defer stopBackground()
+		p.Logger.Info("serving", "address", listener.Addr().String(), "base_url", p.policy.BaseURL, "version", currentVersion())
+		return httpd.Serve(serving, listener, p.mux)
+	})
+	err := all.Wait()
+	p.Logger.Info("stopped")
+	return err
+}
+
+func parseProxies(typed []string) (httpd.Proxies, error) {
+	var proxies httpd.Proxies
+	for _, text := range strings.Fields(strings.Join(typed, " ")) {
+		network, err := netip.ParsePrefix(text)
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+			network, err = addr.Unmap().Prefix(addr.Unmap().BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--trusted-proxies: %q is not an IP address or a network such as 10.0.0.0/8", text)
+		}
+		proxies = append(proxies, network)
+	}
+	return proxies, nil
+}
+
+func parseBaseURL(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	url, err := canonical.URL(typed)
+	if err != nil {
+		return "", fmt.Errorf("--base-url: %w", err)
+	}
+	origin := strings.TrimRight(url, "/")
+	if strings.Count(origin, "/") > len("//") || strings.Contains(origin, "'") {
+		return "", errors.New("--base-url must be a scheme and a host, with no path: the routes start at the root")
+	}
+	return origin, nil
+}
+
+func guessBaseURL(listener net.Listener) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return strings.TrimSuffix("http://"+address.String(), ":80")
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/shortline-dev/shortline/services/internal/datadir"
+	"github.com/shortline-dev/shortline/services/internal/progress"
+	"github.com/shortline-dev/shortline/services/internal/replay"
+)
+
+type replayCommand struct {
+	FromTable bool   `help:"Publish every link in the table, which refills the caches of running edges."`
+	Since     window `placeholder:"TIME" help:"Apply the log to the table from this time on: a time (UTC unless it says), a duration, or all."`
+	backendFlags
+	dataFlag
+}
+
+func (r *replayCommand) Validate() error {
+	if r.FromTable == r.Since.given {
+		return errors.New("give either --from-table or --since")
+	}
+	return nil
+}
+
+func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
+	if r.embedded() && !datadir.Exists(r.Data) {
+		return fmt.Errorf("--data: %s is not a data folder, and there are no --kafka-brokers", r.Data)
+	}
+	b, err := r.join(ctx, r.Data, r.logger(c.err))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.close()) }()
+	if err := b.NeedBoth(ctx); err != nil {
+		return err
+	}
+	var summary replay.Summary
+	bar := progress.New(c.err, "Replaying")
+	if r.FromTable {
+		err = replay.FromTable(ctx, b.Deployment, bar, &summary)
+		bar.Close()
+		fmt.Fprintf(c.out, "Links read: %d. Published: %d.\n", summary.Read.Load(), summary.Written.Load())
+	} else {
+		err = replay.Since(ctx, b.Deployment, r.Since.start(), bar, &summary)
+		bar.Close()
+		fmt.Fprintf(c.out, "Records read: %d. Restored: %d. Conflicts: %d. Corrupt: %d.\n",
+			summary.Read.Load(), summary.Written.Load(), summary.Conflicts.Load(), summary.Corrupt.Load())
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("the replay stopped early, and is safe to run again: %w", err)
+	case summary.Conflicts.Load() > 0:
+		return errors.New("some links were not restored, because other links have their codes")
+	}
+	return nil
+}

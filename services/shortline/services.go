@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/follow"
+	"github.com/shortline-dev/shortline/services/internal/clicks"
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/manage"
+	"github.com/shortline-dev/shortline/services/shorten"
+	"github.com/shortline-dev/shortline/services/writer"
+)
+
+type serveCommand struct {
+	processFlags
+	dataFlag
+	Shorten shortenFlags `embed:""`
+	Follow  followFlags  `embed:""`
+	Writer  writerFlags  `embed:""`
+	Manage  manageFlags  `embed:""`
+}
+
+func (s *serveCommand) Run(ctx context.Context, c console) error {
+	if err := s.needSecret(); err != nil {
+		return err
+	}
+	return s.run(ctx, c, s.Data, s.Shorten, s.Follow, s.Writer, s.Manage)
+}
+
+type shortenCommand struct {
+	processFlags
+	Flags shortenFlags `embed:""`
+}
+
+func (s *shortenCommand) Run(ctx context.Context, c console) error {
+	if err := s.needSecret(); err != nil {
+		return err
+	}
+	return s.run(ctx, c, "", s.Flags)
+}
+
+type followCommand struct {
+	processFlags
+	Flags followFlags `embed:""`
+}
+
+func (s *followCommand) Run(ctx context.Context, c console) error { return s.run(ctx, c, "", s.Flags) }
+
+type writerCommand struct {
+	processFlags
+	Flags writerFlags `embed:""`
+}
+
+func (s *writerCommand) Run(ctx context.Context, c console) error { return s.run(ctx, c, "", s.Flags) }
+
+type manageCommand struct {
+	processFlags
+	Flags manageFlags `embed:""`
+}
+
+func (s *manageCommand) Run(ctx context.Context, c console) error {
+	if err := s.needSecret(); err != nil {
+		return err
+	}
+	return s.run(ctx, c, "", s.Flags)
+}
+
+type shortenFlags struct {
+	ShortenRate    float64       `group:"Shorten" default:"10" help:"Creates a second for each client or key; 0 is no limit."`
+	ShortenBurst   int           `group:"Shorten" default:"100" help:"Creates that a client or key may make at once."`
+	RequireKey     bool          `group:"Shorten" help:"Close /shorten to callers with no API key."`
+	PublishTimeout time.Duration `group:"Shorten" default:"200ms" help:"How long to wait for the log before writing to the table. A create takes at most 2.25 times this."`
+}
+
+func (f shortenFlags) Validate() error {
+	return cmp.Or(atLeast("shorten-rate", f.ShortenRate, 0), atLeast("shorten-burst", f.ShortenBurst, 1),
+		atLeast("publish-timeout", f.PublishTimeout, time.Millisecond))
+}
+
+func (f shortenFlags) wire(p *process) error {
+	return shorten.Register(p.mux, p.Deployment, shorten.Config{
+		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys, RequireKey: f.RequireKey,
+		Rate: ratelimit.Rate{PerSecond: f.ShortenRate, Burst: f.ShortenBurst}, PublishTimeout: f.PublishTimeout,
+	})
+}
+
+type followFlags struct {
+	FollowRate     float64       `group:"Follow" default:"200" help:"Redirects a second for each client; 0 is no limit."`
+	FollowBurst    int           `group:"Follow" default:"1000" help:"Redirects that a client may ask for at once."`
+	RedirectStatus int           `group:"Follow" default:"302" enum:"301,302,303,307,308" help:"The status of a redirect."`
+	RedirectMaxAge time.Duration `group:"Follow" default:"0s" help:"How long clients may cache a redirect, and so miss a change and go uncounted."`
+	CacheMB        int           `group:"Follow" name:"cache-mb" default:"256" help:"Memory for cached links, in MiB."`
+	PendingMB      int           `group:"Follow" name:"pending-mb" default:"64" help:"Memory for links that the writer has not stored yet, in MiB."`
+	Replay         window        `group:"Follow" default:"15m" help:"How far back to fill the cache from at start: a duration, or all."`
+	LookupTimeout  time.Duration `group:"Follow" default:"250ms" help:"How long to look for a link that is not cached."`
+	LookupRate     int           `group:"Follow" placeholder:"N" help:"Reads of the table a second, for all misses together. By default 3000, or 50000 in a data folder."`
+	Clicks         bool          `group:"Follow" default:"true" help:"Count clicks. Turn it off with --clicks=false."`
+	CountryHeader  string        `group:"Follow" placeholder:"NAME" help:"The header in which a trusted proxy gives the client's country, such as CF-IPCountry."`
+}
+
+func (f followFlags) Validate() error {
+	return cmp.Or(atLeast("follow-rate", f.FollowRate, 0), atLeast("follow-burst", f.FollowBurst, 1),
+		atLeast("redirect-max-age", f.RedirectMaxAge, 0), atLeast("cache-mb", f.CacheMB, 1), atLeast("pending-mb", f.PendingMB, 1),
+		atLeast("lookup-timeout", f.LookupTimeout, time.Millisecond), atLeast("lookup-rate", f.LookupRate, 0))
+}
+
+func (f followFlags) wire(p *process) error {
+	edge, err := follow.New(p.Deployment, follow.Config{
+		Policy: p.policy, Proxies: p.proxies, OnlyOwnHost: p.ownBaseURL,
+		Rate:           ratelimit.Rate{PerSecond: f.FollowRate, Burst: f.FollowBurst},
+		RedirectStatus: f.RedirectStatus, RedirectMaxAge: f.RedirectMaxAge,
+		CacheMB: f.CacheMB, PendingMB: f.PendingMB, ReplayFrom: f.Replay.start(),
+		LookupTimeout: f.LookupTimeout, ReadsPerSecond: cmp.Or(f.LookupRate, byBackend(p, 3000, 50_000)),
+		Clicks: f.Clicks, CountryHeader: f.CountryHeader,
+	})
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// By default the collector would let garbage grow as large as the cache, which makes none.
+		const garbageMB = 64
+		debug.SetGCPercent(max(100*garbageMB/(f.CacheMB+garbageMB), 1))
+	}
+	edge.Register(p.mux)
+	p.ready = edge.Ready
+	p.keepRunning(edge.Run)
+	return nil
+}
+
+type writerFlags struct {
+	WriterConcurrency int           `group:"Writer" placeholder:"N" help:"Commands to work on at once. By default 256, or 4096 in a data folder."`
+	ClickInterval     time.Duration `group:"Writer" placeholder:"DURATION" help:"How often clicks are added to the statistics. By default 1m, or 1s in a data folder."`
+}
+
+func (f writerFlags) Validate() error {
+	return cmp.Or(atLeast("writer-concurrency", f.WriterConcurrency, 0), atLeast("click-interval", f.ClickInterval, 0))
+}
+
+func (f writerFlags) wire(p *process) error {
+	p.background = append(p.background,
+		func(ctx context.Context) error {
+			return writer.Run(ctx, p.Deployment, cmp.Or(f.WriterConcurrency, byBackend(p, 256, 4096)))
+		},
+		func(ctx context.Context) error {
+			return clicks.RunCounter(ctx, p.Deployment, cmp.Or(f.ClickInterval, byBackend(p, time.Minute, time.Second)))
+		})
+	return nil
+}
+
+type manageFlags struct {
+	APIRate  float64 `group:"Manage" name:"api-rate" default:"500" help:"API requests a second for each key; 0 is no limit."`
+	APIBurst int     `group:"Manage" name:"api-burst" default:"2000" help:"API requests that a key may make at once."`
+}
+
+func (f manageFlags) Validate() error {
+	return cmp.Or(atLeast("api-rate", f.APIRate, 0), atLeast("api-burst", f.APIBurst, 1))
+}
+
+func (f manageFlags) wire(p *process) error {
+	config := manage.Config{
+		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys,
+		Rate: ratelimit.Rate{PerSecond: f.APIRate, Burst: f.APIBurst},
+	}
+	if p.folder != nil {
+		config.Backup = p.folder.Backup
+	}
+	manage.Register(p.mux, p.Deployment, config)
+	return nil
+}
+
+func byBackend[T any](p *process, onServers, inFolder T) T {
+	if p.folder != nil {
+		return inFolder
+	}
+	return onServers
+}
+
+func atLeast[T cmp.Ordered](flag string, value, least T) error {
+	if cmp.Less(value, least) {
+		return fmt.Errorf("--%s must be at least %v", flag, least)
+	}
+	return nil
+}

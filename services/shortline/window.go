@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// window is a stretch of the past that ends now: "all", a duration such as 90m or 2d, or a time or date.
+type window struct {
+	given  bool
+	since  time.Time
+	length time.Duration
+}
+
+func (w *window) UnmarshalText(text []byte) error {
+	typed := strings.TrimSpace(string(text))
+	*w = window{given: true}
+	if strings.EqualFold(typed, "all") {
+		w.since = time.Unix(0, 0)
+		return nil
+	}
+	if length, ok := parseLength(strings.ToLower(typed)); ok {
+		w.length = length
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if since, err := time.Parse(layout, strings.Replace(strings.ToUpper(typed), " ", "T", 1)); err == nil {
+			w.since = since
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not all, a duration such as 90m or 2d, or a time such as 2030-01-31T17:00:00Z", typed)
+}
+
+func parseLength(typed string) (time.Duration, bool) {
+	if count, ok := strings.CutSuffix(typed, "d"); ok {
+		days, err := strconv.ParseUint(count, 10, 16)
+		return time.Duration(days) * 24 * time.Hour, err == nil
+	}
+	length, err := time.ParseDuration(typed)
+	return length, err == nil && length >= 0
+}
+
+func (w window) start() time.Time {
+	if w.since.IsZero() {
+		return time.Now().Add(-w.length)
+	}
+	return w.since
+}
