@@ -14,6 +14,9 @@ const maxParsedSegments = 128
 func serializeResource(resource string) (string, error) {
 	path, suffix := cutBefore(resource, "?#")
 	path = strings.ReplaceAll(path, `\`, "/")
+	if encodedLength(path) > maxInputLength {
+		return "", refuseTooLong()
+	}
 	if strings.Count(path, "/") <= maxParsedSegments {
 		return parseResource(resource)
 	}
@@ -23,6 +26,17 @@ func serializeResource(resource string) (string, error) {
 	}
 	rest, err := parseResource(suffix)
 	return parser.PercentEncodeString(path, whatwg.PathPercentEncodeSet) + strings.TrimPrefix(rest, "/"), err
+}
+
+// encodedLength counts three bytes for each that is never left as it is.
+func encodedLength(path string) int {
+	length := len(path)
+	for i := range len(path) {
+		if path[i] <= ' ' || path[i] > '~' {
+			length += 2
+		}
+	}
+	return length
 }
 
 func parseResource(resource string) (string, error) {

@@ -1,0 +1,66 @@
+package faults
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func at(second int, kind Kind, code, url string, status int) Op {
+	start := time.Duration(second) * time.Second
+	return Op{Kind: kind, Edge: "a", Start: start, End: start + time.Millisecond, Code: code, URL: url, Status: status}
+}
+
+func soundHistory() History {
+	click := at(2, Follow, "hash", "u", 302)
+	click.Click = true
+	return History{
+		Ops: []Op{
+			at(0, Follow, "hash", "", 404), at(1, Create, "hash", "u", 200), click, at(3, Follow, "hash", "", 503),
+			at(1, Name, "alias", "v1", 201), at(2, Edit, "alias", "v2", 503), at(3, Follow, "alias", "v1", 302),
+			at(4, Follow, "alias", "v2", 302), at(5, Edit, "alias", "v2", 200), at(6, Remove, "alias", "", 204),
+			at(7, Follow, "alias", "", 410),
+		},
+		Faults:  map[string]int{"kill": 1},
+		Outages: map[string][]error{"writer": {nil}, "DynamoDB": {nil}, "Kafka": {nil}, "both": {nil}},
+		Stored:  map[string]string{"hash": "u", "alias": "v2"},
+		Last:    map[string]Op{"hash": at(9, Follow, "hash", "u", 302), "alias": at(9, Follow, "alias", "", 410)},
+		Clicks:  map[string]uint64{"hash": 1},
+	}
+}
+
+func TestCheckerPassesASoundHistory(t *testing.T) {
+	assert.NoError(t, Check(soundHistory(), Least{Creates: 1, Faults: 1}))
+}
+
+func TestCheckerNamesTheBrokenPromise(t *testing.T) {
+	add := func(op Op) func(*History) { return func(h *History) { h.Ops = append(h.Ops, op) } }
+	for name, c := range map[string]struct {
+		spoil func(*History)
+		want  error
+	}{
+		"a second code":           {add(at(8, Create, "other", "u", 200)), ErrSameCode},
+		"a second owner":          {add(at(8, Create, "hash", "w", 200)), ErrNeverBack},
+		"404 after the answer":    {add(at(8, Follow, "hash", "", 404)), ErrWorksAtOnce},
+		"a wrong redirect":        {add(at(8, Follow, "hash", "w", 302)), ErrNeverBack},
+		"a redirect for no link":  {add(at(8, Follow, "none", "u", 302)), ErrNeverBack},
+		"410 before any removal":  {add(at(5, Follow, "alias", "", 410)), ErrNeverBack},
+		"an edit undone":          {add(at(5, Follow, "alias", "v1", 302)), ErrNeverBack},
+		"a takedown undone":       {add(at(8, Follow, "alias", "v2", 302)), ErrNeverBack},
+		"a link not in the table": {func(h *History) { delete(h.Stored, "hash") }, ErrDurable},
+		"a link that ends as 503": {func(h *History) { h.Last["hash"] = at(9, Follow, "hash", "", 503) }, ErrDurable},
+		"a lost removal":          {func(h *History) { h.Last["alias"] = at(9, Follow, "alias", "v2", 302) }, ErrDurable},
+		"a click counted twice":   {func(h *History) { h.Clicks["hash"] = 2 }, ErrClicks},
+		"a lost click":            {func(h *History) { h.Clicks["hash"] = 0 }, ErrClicks},
+		"a row that failed":       {func(h *History) { h.Outages["Kafka"] = []error{errors.New("503")} }, ErrOutage},
+		"a row never tried":       {func(h *History) { delete(h.Outages, "both") }, ErrTooLittle},
+		"no faults":               {func(h *History) { h.Faults = nil }, ErrTooLittle},
+		"no traffic":              {func(h *History) { h.Ops = nil }, ErrTooLittle},
+	} {
+		h := soundHistory()
+		c.spoil(&h)
+		assert.ErrorIs(t, Check(h, Least{Creates: 1, Faults: 1}), c.want, name)
+	}
+}

@@ -1,0 +1,121 @@
+package faults
+
+import (
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/integration/backends"
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+const partitions = 6
+
+// cluster is three brokers, a table and the services, with a wire that can fail before each backend.
+type cluster struct {
+	*rig.Deployment
+	kafka      *backends.Kafka
+	table      *backends.DynamoDB
+	kafkaWires []*rig.Wire
+	tableWire  *rig.Wire
+	tableProxy *tableProxy
+
+	shorten, follow, writers, manage []*service
+	runs                             atomic.Int64
+	killed                           map[int64]bool
+}
+
+// service is a process, and what the clients' history needs to know of it.
+type service struct {
+	*rig.Process
+	run atomic.Int64
+	// interruptions is odd while the process is paused, stopped or starting.
+	interruptions atomic.Int64
+}
+
+func startCluster(t *testing.T, dir string) *cluster {
+	c := &cluster{killed: map[int64]bool{}}
+	var binary string
+	var starting errgroup.Group
+	starting.Go(func() (err error) { binary, err = rig.Build(t.TempDir()); return err })
+	starting.Go(func() (err error) {
+		if c.table, err = backends.StartDynamoDB(t.Context()); err == nil {
+			t.Cleanup(func() { assert.NoError(t, c.table.Close()) })
+		}
+		return err
+	})
+	starting.Go(func() (err error) {
+		c.kafka, err = backends.StartKafka(t.Context(), backends.KafkaOptions{Brokers: 3, Advertise: func(direct string) (string, error) {
+			wire, err := newWire(t, direct)
+			if err != nil {
+				return "", err
+			}
+			c.kafkaWires = append(c.kafkaWires, wire)
+			return wire.Addr, nil
+		}})
+		if err == nil {
+			t.Cleanup(func() { assert.NoError(t, c.kafka.Close()) })
+		}
+		return err
+	})
+	require.NoError(t, starting.Wait())
+
+	c.tableProxy = newTableProxy(c.table.Addr)
+	server := httptest.NewServer(c.tableProxy)
+	t.Cleanup(server.Close)
+	var err error
+	c.tableWire, err = newWire(t, server.Listener.Addr().String())
+	require.NoError(t, err)
+	c.Deployment, err = rig.NewDeployment(binary, dir, c.kafka.Addrs, "http://"+c.tableWire.Addr, partitions)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	for range 2 {
+		c.writers = append(c.writers, c.add(t, "writer", "--click-interval=1s", "--writer-concurrency=32"))
+		c.shorten = append(c.shorten, c.add(t, "shorten"))
+		c.follow = append(c.follow, c.add(t, "follow", "--cache-mb=64", "--replay=all"))
+		c.manage = append(c.manage, c.add(t, "manage"))
+	}
+	return c
+}
+
+func newWire(t *testing.T, target string) (*rig.Wire, error) {
+	wire, err := rig.NewWire(target)
+	if err == nil {
+		t.Cleanup(func() { assert.NoError(t, wire.Close()) })
+	}
+	return wire, err
+}
+
+func (c *cluster) add(t *testing.T, name string, flags ...string) *service {
+	s := &service{Process: c.Add(name, flags...)}
+	s.interruptions.Add(1)
+	require.NoError(t, c.start(s))
+	return s
+}
+
+func (c *cluster) start(s *service) error {
+	s.run.Store(c.runs.Add(1))
+	defer s.interruptions.Add(1)
+	return s.Start()
+}
+
+func (c *cluster) kill(s *service) {
+	s.interruptions.Add(1)
+	c.killed[s.run.Load()] = true
+	s.Kill()
+}
+
+func (c *cluster) stop(s *service) error {
+	s.interruptions.Add(1)
+	return s.Stop()
+}
+
+func (c *cluster) setKafkaWires(state rig.WireState) {
+	for _, wire := range c.kafkaWires {
+		wire.Set(state)
+	}
+}

@@ -1,0 +1,54 @@
+// Package faults records what clients see while a deployment is broken in many ways, and checks that history
+// against the promises.
+package faults
+
+import "time"
+
+// Kind is what a client asked for.
+type Kind int
+
+// Create shortens a URL. Name makes a named link, Edit gives it another URL, and Remove deletes a link or takes
+// it down. One client makes all changes to one link, and repeats each until it is answered.
+const (
+	Create Kind = iota
+	Follow
+	Name
+	Edit
+	Remove
+)
+
+// Op is one request and its answer.
+type Op struct {
+	Kind       Kind
+	Edge       string
+	Start, End time.Duration
+	// Status is 0 if there was no answer.
+	Status int
+	Code   string
+	// URL is the one that was sent or, for a Follow, the Location.
+	URL string
+	// Click is set for a Follow that counts as one.
+	Click bool
+	// Interrupted is set if the edge's own process was paused or stopped meanwhile.
+	Interrupted bool
+	// Run tells the runs of an edge's process apart.
+	Run int64
+}
+
+func (op Op) succeeded() bool { return op.Status >= 200 && op.Status < 400 }
+
+// History is all that is known of a run.
+type History struct {
+	Ops []Op
+	// Faults counts them by name, and Outages has an error or nil for each time that a row of the table was tried.
+	Faults  map[string]int
+	Outages map[string][]error
+	// Killed are the runs of edges that ended by SIGKILL.
+	Killed map[int64]bool
+
+	// These are read once all is mended. Stored is each code's URL in the table, Last is a follow of each code on
+	// an edge with an empty cache, and Clicks is the statistics.
+	Stored map[string]string
+	Last   map[string]Op
+	Clicks map[string]uint64
+}

@@ -1,0 +1,216 @@
+package faults
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/shortline-dev/shortline/services/integration/backends"
+	"github.com/shortline-dev/shortline/services/integration/rig"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+)
+
+// fault breaks something, calls hold, and mends it.
+type fault struct {
+	name string
+	// row is the row of the table of outages that must hold meanwhile, or "".
+	row    string
+	inject func(hold func()) error
+}
+
+// catalogue lists every fault. A schedule is the catalogue, shuffled, over and over.
+func (c *cluster) catalogue(ctx context.Context, random *rand.Rand) []fault {
+	all := slices.Concat(c.shorten, c.follow, c.writers, c.manage)
+	killOne := func(of []*service) func(func()) error {
+		return func(hold func()) error { return c.whileKilled(hold, pick(random, of)) }
+	}
+	pauseOne := func(of []*service) func(func()) error {
+		return func(hold func()) error { return whilePaused(hold, pick(random, of)) }
+	}
+	wires := func(kafka, table rig.WireState) func(func()) error {
+		return func(hold func()) error { return c.whileWired(kafka, table, func() error { hold(); return nil }) }
+	}
+	// The edges are stopped while their log is up, so that they can publish their last clicks.
+	startWithout := func(kafka, table rig.WireState) func(func()) error {
+		return func(hold func()) error {
+			shorten, follow := pick(random, c.shorten), pick(random, c.follow)
+			if err := errors.Join(c.stop(shorten), c.stop(follow)); err != nil {
+				return err
+			}
+			return c.whileWired(kafka, table, func() error {
+				defer hold()
+				return errors.Join(c.start(shorten), c.start(follow))
+			})
+		}
+	}
+	return []fault{
+		{"kill a shorten edge", "", killOne(c.shorten)},
+		{"kill a follow edge", "", killOne(c.follow)},
+		{"kill a writer", "", killOne(c.writers)},
+		{"kill a manage service", "", killOne(c.manage)},
+		{"kill both writers", "writer", func(hold func()) error { return c.whileKilled(hold, c.writers...) }},
+		{"pause an edge", "", pauseOne(slices.Concat(c.shorten, c.follow))},
+		{"pause a writer until its partitions move", "", func(func()) error {
+			return whilePaused(func() { time.Sleep(10 * time.Second) }, pick(random, c.writers))
+		}},
+		{"restart every service in turn", "", func(func()) error { return c.restartEach(all) }},
+		{"rebalance", "", func(hold func()) error { return c.rebalance(hold) }},
+		{"kill the leader of a partition", "", func(hold func()) error { return c.killLeader(ctx, random.IntN(partitions), hold) }},
+		{"pause a broker", "", func(hold func()) error {
+			return around(ctx, hold, pick(random, c.kafka.Brokers), (*backends.Server).Pause, (*backends.Server).Resume)
+		}},
+		{"kill and restart every broker", "Kafka", func(hold func()) error {
+			err := c.kafka.Each(ctx, (*backends.Server).Kill)
+			hold()
+			return errors.Join(err, c.kafka.Each(ctx, (*backends.Server).Start))
+		}},
+		{"kill and restart the table", "DynamoDB", func(hold func()) error {
+			return around(ctx, hold, c.table.Server, (*backends.Server).Kill, (*backends.Server).Start)
+		}},
+		{"cut the wires to Kafka", "Kafka", wires(rig.Cut, rig.Clear)},
+		{"silence the wires to Kafka", "Kafka", wires(rig.Silent, rig.Clear)},
+		{"slow the wires to Kafka", "", wires(rig.Slow, rig.Clear)},
+		{"silence the wire to the table", "DynamoDB", wires(rig.Clear, rig.Silent)},
+		{"slow the wire to the table", "", wires(rig.Clear, rig.Slow)},
+		{"cut and silence the wires to both", "both", wires(rig.Cut, rig.Silent)},
+		{"start edges without Kafka", "Kafka", startWithout(rig.Cut, rig.Clear)},
+		{"start edges without the table", "DynamoDB", startWithout(rig.Clear, rig.Cut)},
+		{"throttle the table", "", func(hold func()) error {
+			c.tableProxy.throttled.Store(true)
+			defer c.tableProxy.throttled.Store(false)
+			hold()
+			return nil
+		}},
+		{"add corrupt records", "", func(func()) error { return c.corrupt(ctx, random.IntN(partitions)) }},
+		{"produce old records again", "", func(func()) error { return c.duplicate(ctx) }},
+	}
+}
+
+func around(ctx context.Context, hold func(), s *backends.Server, do, undo func(*backends.Server, context.Context) error) error {
+	err := do(s, ctx)
+	hold()
+	return errors.Join(err, undo(s, ctx))
+}
+
+func (c *cluster) whileKilled(hold func(), services ...*service) (err error) {
+	for _, s := range services {
+		c.kill(s)
+	}
+	hold()
+	for _, s := range services {
+		err = errors.Join(err, c.start(s))
+	}
+	return err
+}
+
+func whilePaused(hold func(), s *service) error {
+	s.interruptions.Add(1)
+	defer s.interruptions.Add(1)
+	err := s.Pause()
+	hold()
+	return errors.Join(err, s.Resume())
+}
+
+func (c *cluster) whileWired(kafka, table rig.WireState, do func() error) error {
+	c.setKafkaWires(kafka)
+	c.tableWire.Set(table)
+	defer c.setKafkaWires(rig.Clear)
+	defer c.tableWire.Set(rig.Clear)
+	return do()
+}
+
+func (c *cluster) restartEach(services []*service) error {
+	for _, s := range services {
+		if err := errors.Join(c.stop(s), c.start(s)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cluster) rebalance(hold func()) error {
+	third := c.Add("writer", "--click-interval=1s")
+	if err := third.Start(); err != nil {
+		return err
+	}
+	hold()
+	return third.Stop()
+}
+
+func (c *cluster) commandPartitions(ctx context.Context) ([]kafkago.Partition, error) {
+	transport := new(kafkago.Transport)
+	defer transport.CloseIdleConnections()
+	client := kafkago.Client{Addr: kafkago.TCP(c.kafka.Addrs...), Transport: transport, Timeout: 5 * time.Second}
+	metadata, err := client.Metadata(ctx, &kafkago.MetadataRequest{Topics: []string{c.Namespace + ".commands"}})
+	if err != nil {
+		return nil, err
+	}
+	return metadata.Topics[0].Partitions, metadata.Topics[0].Error
+}
+
+// inSync fails while a broker is catching up, when losing another would be two faults at once.
+func (c *cluster) inSync(ctx context.Context) error {
+	all, err := c.commandPartitions(ctx)
+	for _, p := range all {
+		if len(p.Isr) < len(c.kafka.Brokers) {
+			return fmt.Errorf("partition %d has %d replicas in sync", p.ID, len(p.Isr))
+		}
+	}
+	return err
+}
+
+// killLeader keeps the broker down until another leads.
+func (c *cluster) killLeader(ctx context.Context, index int, hold func()) error {
+	all, err := c.commandPartitions(ctx)
+	if err != nil {
+		return err
+	}
+	var elected error
+	err = around(ctx, func() {
+		elected = rig.Await(func() error {
+			_, err := c.Log.End(ctx, eventlog.Partition{Topic: eventlog.Commands, Index: all[index].ID})
+			return err
+		})
+		hold()
+	}, c.kafka.Brokers[all[index].Leader.ID-1], (*backends.Server).Kill, (*backends.Server).Start)
+	return errors.Join(err, elected)
+}
+
+func (c *cluster) corrupt(ctx context.Context, index int) error {
+	ctx, cancel := context.WithTimeout(ctx, rig.Patience)
+	defer cancel()
+	var errs []error
+	for _, topic := range []eventlog.Topic{eventlog.Commands, eventlog.Links, eventlog.Clicks, eventlog.Overrides} {
+		p := eventlog.Partition{Topic: topic, Index: index % topic.Partitions(partitions)}
+		errs = append(errs, c.Log.Append(ctx, p, []byte("corrupt"), []byte("\xff not an event")))
+	}
+	return errors.Join(errs...)
+}
+
+// duplicate does what a producer does when an ack is lost, only later and out of order.
+func (c *cluster) duplicate(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, rig.Patience)
+	defer cancel()
+	const count = 60
+	topics := []eventlog.Topic{eventlog.Commands, eventlog.Links, eventlog.Clicks}
+	return rig.Each(len(topics)*partitions, 8, func(i int) error {
+		p := eventlog.Partition{Topic: topics[i/partitions], Index: i % partitions}
+		var records []eventlog.Record
+		err := rig.Await(func() error {
+			end, err := c.Log.End(ctx, p)
+			if err == nil {
+				records, _, err = c.Log.Read(ctx, p, max(end-count, 0))
+			}
+			return err
+		})
+		for _, record := range slices.Backward(records) {
+			err = errors.Join(err, c.Log.Append(ctx, p, record.Key, record.Value))
+		}
+		return err
+	})
+}

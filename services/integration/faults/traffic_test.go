@@ -1,0 +1,169 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+const (
+	creators, owners, clickers = 16, 2, 2
+	changesPerSecond           = 40
+	clicksPerSecond            = 50
+)
+
+// traffic is the clients, and their record of what they saw.
+type traffic struct {
+	*cluster
+	began   time.Time
+	serial  atomic.Int64
+	created atomic.Int64
+
+	mu      sync.Mutex
+	ops     []Op
+	links   []Op     // the answered creates
+	changed []string // the codes that an owner is done with
+}
+
+// record runs one request to s.
+func (tr *traffic) record(op Op, s *service, send func() rig.Answer) Op {
+	interruptions := s.interruptions.Load()
+	op.Edge, op.Run, op.Start = s.Name, s.run.Load(), time.Since(tr.began)
+	answer := send()
+	op.End, op.Status = time.Since(tr.began), answer.Status
+	op.Interrupted = interruptions%2 == 1 || s.interruptions.Load() != interruptions
+	switch op.Kind {
+	case Create:
+		op.Code = answer.Code()
+	case Follow:
+		op.URL = answer.Location
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.ops = append(tr.ops, op)
+	if op.Kind == Create && op.succeeded() {
+		tr.links = append(tr.links, op)
+		tr.created.Add(1)
+	}
+	return op
+}
+
+func (tr *traffic) newURL() string { return fmt.Sprintf("https://example.com/%d", tr.serial.Add(1)) }
+
+func (tr *traffic) create(s *service, url string) Op {
+	return tr.record(Op{Kind: Create, URL: url}, s, func() rig.Answer { return s.Shorten(url) })
+}
+
+func (tr *traffic) followOn(s *service, code string) Op {
+	return tr.record(Op{Kind: Follow, Code: code}, s, func() rig.Answer { return s.Follow(code) })
+}
+
+func (tr *traffic) oldLink(random *rand.Rand) Op {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	return pick(random, tr.links)
+}
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+// run returns once ctx has ended, and each client has finished what it was doing.
+func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int, clicked []string) {
+	var clients sync.WaitGroup
+	stream := uint64(0)
+	start := func(count, perSecond int, act func(*rand.Rand, *rate.Limiter)) {
+		pace := rate.NewLimiter(rate.Limit(perSecond), count)
+		for range count {
+			stream++
+			random := rand.New(rand.NewPCG(seed, stream))
+			clients.Go(func() {
+				for pace.Wait(ctx) == nil {
+					act(random, pace)
+				}
+			})
+		}
+	}
+	start(creators, createsPerSecond, func(random *rand.Rand, _ *rate.Limiter) { tr.createAndFollow(random) })
+	start(owners, changesPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.liveALife(ctx, random, pace) })
+	start(clickers, clicksPerSecond, func(random *rand.Rand, _ *rate.Limiter) {
+		edge, code := pick(random, tr.follow), pick(random, clicked)
+		tr.record(Op{Kind: Follow, Code: code, Click: true}, edge, func() rig.Answer { return edge.Click(code) })
+	})
+	clients.Wait()
+}
+
+func (tr *traffic) createAndFollow(random *rand.Rand) {
+	if op := tr.create(pick(random, tr.shorten), tr.newURL()); op.succeeded() {
+		tr.followOn(pick(random, tr.follow), op.Code)
+	}
+	switch random.IntN(10) {
+	case 0:
+		tr.create(pick(random, tr.shorten), tr.oldLink(random).URL)
+	case 1, 2:
+		tr.followOn(pick(random, tr.follow), tr.oldLink(random).Code)
+	case 3, 4:
+		tr.lookBack(random)
+	}
+}
+
+// liveALife takes a link from its making to its removal, and looks at it on both edges after each try.
+func (tr *traffic) liveALife(ctx context.Context, random *rand.Rand, pace *rate.Limiter) {
+	type step struct {
+		Op
+		method, path string
+		body         map[string]string
+	}
+	code, url := fmt.Sprintf("Alias-%d", tr.serial.Add(1)), tr.newURL()
+	steps := []step{{Op{Kind: Name, Code: code, URL: url}, "POST", "/links", map[string]string{"url": url, "alias": code}}}
+	for range random.IntN(3) {
+		next := tr.newURL()
+		steps = append(steps, step{Op{Kind: Edit, Code: code, URL: next}, "PATCH", "/links/" + code, map[string]string{"url": next}})
+	}
+	switch random.IntN(4) {
+	case 0:
+		steps = append(steps, step{Op{Kind: Remove, Code: code}, "DELETE", "/links/" + code, nil})
+	case 1:
+		steps = append(steps, step{Op{Kind: Remove, Code: code}, "PUT", "/takedowns/" + code, nil})
+	case 2: // a hash link instead, which is still pending, and which others will shorten again
+		made := tr.create(pick(random, tr.shorten), url)
+		if !made.succeeded() {
+			return
+		}
+		code, steps = made.Code, []step{{Op{Kind: Remove, Code: made.Code}, "PUT", "/takedowns/" + made.Code, nil}}
+	}
+	for len(steps) > 0 && pace.Wait(ctx) == nil {
+		s, manage := steps[0], pick(random, tr.manage)
+		// 202 is tried again too: a manage that is killed forgets what it had left to publish.
+		if op := tr.record(s.Op, manage, func() rig.Answer { return manage.API(s.method, s.path, s.body) }); op.succeeded() && op.Status != http.StatusAccepted {
+			steps = steps[1:]
+		}
+		for _, edge := range tr.follow {
+			spelling := code
+			if strings.HasPrefix(code, "Alias") && random.IntN(2) == 0 {
+				spelling = strings.ToUpper(code)
+			}
+			tr.record(Op{Kind: Follow, Code: code}, edge, func() rig.Answer { return edge.Follow(spelling) })
+		}
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.changed = append(tr.changed, code)
+}
+
+// lookBack follows a link that was changed earlier, which a restart or a replay must not have undone.
+func (tr *traffic) lookBack(random *rand.Rand) {
+	tr.mu.Lock()
+	changed := tr.changed
+	tr.mu.Unlock()
+	if len(changed) > 0 {
+		tr.followOn(pick(random, tr.follow), pick(random, changed))
+	}
+}

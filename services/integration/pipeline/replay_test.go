@@ -1,0 +1,103 @@
+package pipeline_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+// history is a deployment with hash links, an edited alias, a deleted one and a takedown.
+type history struct {
+	*rig.Deployment
+	manage      *rig.Process
+	codes, urls []string
+	gone        []string
+}
+
+func makeHistory(t *testing.T) history {
+	h := history{Deployment: deploy(t), urls: someURLs(500)}
+	writer := start(t, h.Deployment, "writer")
+	h.manage = start(t, h.Deployment, "manage")
+	h.codes = shortenAll(t, start(t, h.Deployment, "shorten"), h.urls)
+	for _, alias := range []string{"Edited", "deleted"} {
+		requireStatus(t, http.StatusCreated, h.manage.API("POST", "/links", map[string]string{"url": h.urls[0], "alias": alias}))
+	}
+	requireStatus(t, http.StatusOK, h.manage.API("PATCH", "/links/edited", map[string]string{"url": "https://example.com/new"}))
+	requireStatus(t, http.StatusNoContent, h.manage.API("DELETE", "/links/deleted", nil))
+	requireStatus(t, http.StatusNoContent, h.manage.API("PUT", "/takedowns/"+h.codes[0], nil))
+	h.gone = []string{"deleted", h.codes[0]}
+	h.codes[0], h.urls[0] = "Edited", "https://example.com/new"
+	require.NoError(t, h.AwaitWriter())
+	require.NoError(t, writer.Stop())
+	return h
+}
+
+func (h history) check(t *testing.T, edge *rig.Process) {
+	t.Helper()
+	followAll(t, edge, h.codes, h.urls)
+	for _, code := range h.gone {
+		requireStatus(t, http.StatusGone, edge.Follow(code))
+	}
+}
+
+func TestANewEdgeServesItsReplayWindowWithoutTheTable(t *testing.T) {
+	h := makeHistory(t)
+	edge := start(t, h.Deployment, "follow", "--dynamodb-endpoint", "http://"+rig.FreeAddr())
+	h.check(t, edge)
+	requireStatus(t, http.StatusServiceUnavailable, edge.Follow("noSuchCode1"))
+}
+
+func TestReplayFromTheTableRefillsARunningCache(t *testing.T) {
+	h := makeHistory(t)
+	edge := start(t, h.Deployment, "follow", "--dynamodb-endpoint", "http://"+rig.FreeAddr(), "--replay=0")
+	requireStatus(t, http.StatusServiceUnavailable, edge.Follow(h.codes[1]))
+	out, err := h.Run("replay", "--from-table")
+	require.NoError(t, err)
+	assert.Contains(t, out, "Published: 502.")
+	require.NoError(t, rig.Each(len(h.codes)-1, clients, func(i int) error {
+		return rig.Await(func() error { return edge.Follow(h.codes[i+1]).Is(http.StatusFound, h.urls[i+1]) })
+	}))
+	requireStatus(t, http.StatusGone, edge.Follow(h.gone[1]))
+}
+
+func TestReplaySinceRestoresADeletedTable(t *testing.T) {
+	h := makeHistory(t)
+	var made struct{ Key string }
+	require.NoError(t, json.Unmarshal(h.manage.API("POST", "/keys", map[string]string{"name": "team"}).Body, &made))
+	items := countItems(t, h.Deployment)
+
+	client := dynamodb.New(dynamodb.Options{
+		Region: "us-east-1", BaseEndpoint: new(table.Endpoint()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+	})
+	_, err := client.DeleteTable(t.Context(), &dynamodb.DeleteTableInput{TableName: &h.Namespace})
+	require.NoError(t, err)
+	require.NoError(t, rig.Await(func() error {
+		if _, err := client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &h.Namespace}); err == nil {
+			return fmt.Errorf("%s is still there", h.Namespace)
+		}
+		return nil
+	}))
+	_, err = h.Run("setup")
+	require.NoError(t, err)
+	require.Equal(t, 1, countItems(t, h.Deployment), "only the settings")
+
+	_, err = h.Run("replay", "--since", "1h")
+	require.NoError(t, err)
+	assert.Equal(t, items, countItems(t, h.Deployment))
+	// With no log, the table alone must have it all.
+	edge := start(t, h.Deployment, "follow", "--kafka-brokers", rig.FreeAddr())
+	h.check(t, edge)
+	require.NoError(t, edge.Follow("EDITED").Is(http.StatusFound, h.urls[0]))
+
+	out, err := h.Run("replay", "--since", "all")
+	require.NoError(t, err)
+	assert.Contains(t, out, "Restored: 0.")
+}

@@ -1,0 +1,129 @@
+package rig
+
+import (
+	"net"
+	"sync"
+	"time"
+)
+
+// WireState is what a Wire does to traffic.
+type WireState int
+
+// A cut wire resets connections. A silent one keeps them open and holds their bytes, as a lost route does.
+const (
+	Clear WireState = iota
+	Slow
+	Silent
+	Cut
+)
+
+// slowDelay is added to each piece of traffic, each way.
+const slowDelay = 60 * time.Millisecond
+
+// Wire is a TCP proxy on loopback that can be made to fail.
+type Wire struct {
+	Addr     string
+	listener net.Listener
+	target   string
+
+	mu      sync.Mutex
+	changed *sync.Cond
+	state   WireState
+	conns   map[net.Conn]bool
+}
+
+// NewWire forwards to target until Close.
+func NewWire(target string) (*Wire, error) {
+	listener, err := net.Listen("tcp", FreeAddr())
+	if err != nil {
+		return nil, err
+	}
+	w := &Wire{Addr: listener.Addr().String(), listener: listener, target: target, conns: map[net.Conn]bool{}}
+	w.changed = sync.NewCond(&w.mu)
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go w.connect(client)
+		}
+	}()
+	return w, nil
+}
+
+// Set takes effect on open connections too.
+func (w *Wire) Set(state WireState) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.state = state
+	if state == Cut {
+		for conn := range w.conns {
+			_ = conn.Close()
+		}
+	}
+	w.changed.Broadcast()
+}
+
+// Close cuts the wire for good.
+func (w *Wire) Close() error {
+	w.Set(Cut)
+	return w.listener.Close()
+}
+
+func (w *Wire) connect(client net.Conn) {
+	defer client.Close()
+	if !w.track(client, true) {
+		return
+	}
+	defer w.track(client, false)
+	server, err := net.DialTimeout("tcp", w.target, time.Second)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	go func() {
+		w.pump(client, server)
+		_ = client.Close()
+	}()
+	w.pump(server, client)
+}
+
+func (w *Wire) track(conn net.Conn, open bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if open = open && w.state != Cut; open {
+		w.conns[conn] = true
+	} else {
+		delete(w.conns, conn)
+	}
+	return open
+}
+
+func (w *Wire) pump(to, from net.Conn) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return
+		}
+		switch w.awaitSound() {
+		case Cut:
+			return
+		case Slow:
+			time.Sleep(slowDelay)
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}
+
+func (w *Wire) awaitSound() WireState {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.state == Silent {
+		w.changed.Wait()
+	}
+	return w.state
+}
