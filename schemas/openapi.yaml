@@ -1,0 +1,546 @@
+openapi: 3.0.3
+info:
+  title: Shortline
+  version: "1"
+  description: |
+    A hash link comes from its URL, is shared by all who shorten that URL, and never changes. A named link needs an
+    API key, and its owner can edit, expire or delete it.
+
+    Errors are RFC 9457 problem JSON, or a page if Accept prefers text/html. A 429 or 503 has Retry-After, and the
+    request may be sent again. Later releases may add fields to any answer.
+tags:
+  - name: shorten
+  - name: follow
+  - name: links
+  - name: admin
+  - name: service
+paths:
+  /shorten:
+    get:
+      operationId: shortenByQuery
+      tags: [shorten]
+      summary: Shorten the URL in the query
+      security: [{}, { key: [] }]
+      parameters:
+        - { name: url, in: query, required: true, schema: { type: string } }
+      responses: &shortenResponses
+        "200":
+          description: The link is durable, and works on every follow edge.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/ShortLink" } }
+            text/plain: { schema: { type: string, description: The short URL and a line break. } }
+            text/html: {}
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "431": { $ref: "#/components/responses/TooLarge" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    post:
+      operationId: shorten
+      tags: [shorten]
+      summary: Shorten the URL in the body
+      security: [{}, { key: [] }]
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
+          application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
+          multipart/form-data: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
+      responses: *shortenResponses
+  /shorten/{url}:
+    parameters:
+      - name: url
+        in: path
+        required: true
+        description: >
+          All of the request target after /shorten/, query included. It is percent-decoded, once, only if it starts
+          with http%3A or https%3A, or has neither / nor ?.
+        schema: { type: string }
+    get:
+      operationId: shortenByPath
+      tags: [shorten]
+      summary: Shorten the URL in the target
+      security: [{}, { key: [] }]
+      responses: *shortenResponses
+    put:
+      operationId: putByPath
+      tags: [shorten]
+      summary: Shorten the URL in the target
+      security: [{}, { key: [] }]
+      responses: *shortenResponses
+  /{code}:
+    parameters:
+      - name: code
+        in: path
+        required: true
+        description: A slash, sentence punctuation and a query after it are ignored. A plus sign asks for a preview.
+        schema: { type: string }
+    get:
+      operationId: follow
+      tags: [follow]
+      summary: Follow a link, or preview it with /{code}+
+      responses: &followResponses
+        "200":
+          description: Where the link leads. No click is counted.
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/ShortLink" } }
+            text/html: {}
+        "302":
+          description: The redirect. Its status and Cache-Control are settings.
+          headers:
+            Location: { required: true, schema: { type: string } }
+            Cache-Control: { required: true, schema: { type: string } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+    head:
+      operationId: followWithoutClick
+      tags: [follow]
+      summary: The same, counting no click
+      responses: *followResponses
+  /follow/{link}:
+    get:
+      operationId: lookUp
+      tags: [follow]
+      summary: Follow a link or, with Accept application/json, look it up
+      parameters:
+        - { name: link, in: path, required: true, description: A code or a whole short URL., schema: { type: string } }
+      responses: *followResponses
+  /qr/{file}:
+    get:
+      operationId: qr
+      tags: [follow]
+      summary: The QR code of a short URL
+      parameters:
+        - { name: file, in: path, required: true, description: The code and then .png or .svg., schema: { type: string } }
+      responses:
+        "200":
+          description: The picture.
+          content: { image/png: {}, image/svg+xml: {} }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+  /api/v1/me:
+    get:
+      operationId: me
+      tags: [links]
+      summary: Whose key this is
+      security: &keyed [{ key: [] }]
+      responses:
+        "200":
+          description: The caller.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Caller" } } }
+        <<: &keyedErrors
+          "401": { $ref: "#/components/responses/Unauthorized" }
+          "429": { $ref: "#/components/responses/TooMany" }
+          "503": { $ref: "#/components/responses/Unavailable" }
+  /api/v1/links:
+    get:
+      operationId: listLinks
+      tags: [links]
+      summary: The caller's named links, newest first
+      description: Deleted links are left out. On DynamoDB a change may take a moment to show here.
+      security: *keyed
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { name: owner, in: query, description: "Another key's name, for admins.", schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Page" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+    post:
+      operationId: createLink
+      tags: [links]
+      summary: Make a link
+      description: With an alias or a code it is safe to repeat. With neither, each request makes another link.
+      security: *keyed
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewLink" } } }
+      responses:
+        "200":
+          description: An earlier request just like this one made it.
+          content: &link { application/json: { schema: { $ref: "#/components/schemas/Link" } } }
+        "201": { description: It is made., content: *link }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /api/v1/batch:
+    post:
+      operationId: createLinks
+      tags: [links]
+      summary: Make up to 1,000 links
+      description: Each gets the result that it would get alone. The body may have 4 MiB.
+      security: *keyed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [links]
+              properties:
+                links: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/NewLink" } }
+                dry_run: { type: boolean, description: "Check each link against what is stored, and store nothing." }
+      responses:
+        "200":
+          description: A result for each link, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results:
+                    type: array
+                    items:
+                      type: object
+                      required: [status]
+                      properties:
+                        status: { type: integer }
+                        link: { $ref: "#/components/schemas/Link" }
+                        detail: { type: string, description: Why there is no link. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        <<: *keyedErrors
+  /api/v1/links/{code}:
+    parameters: [{ $ref: "#/components/parameters/Code" }]
+    get:
+      operationId: getLink
+      tags: [links]
+      summary: One of the caller's links or, for an admin, any link
+      security: *keyed
+      responses:
+        "200": { description: The link., content: *link }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        <<: *keyedErrors
+    patch:
+      operationId: editLink
+      tags: [links]
+      summary: Edit a named link
+      security: *keyed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: A field that is left out stays as it is. Null clears it.
+              properties:
+                url: { type: string }
+                title: { type: string, nullable: true }
+                expires_at: { type: string, format: date-time, nullable: true }
+      responses:
+        "200": { description: The link as it now is., content: *link }
+        "202": { $ref: "#/components/responses/Unpublished" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        "410": { $ref: "#/components/responses/Gone" }
+        <<: *keyedErrors
+    delete:
+      operationId: deleteLink
+      tags: [links]
+      summary: Delete a named link for good
+      description: Its code answers 410 from then on, and is never used again.
+      security: *keyed
+      responses:
+        "202": { $ref: "#/components/responses/Unpublished" }
+        "204": { description: It is deleted. }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /api/v1/links/{code}/stats:
+    parameters: [{ $ref: "#/components/parameters/Code" }]
+    get:
+      operationId: getStats
+      tags: [links]
+      summary: A link's clicks
+      security: *keyed
+      responses:
+        "200":
+          description: The statistics.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Stats" } } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        <<: *keyedErrors
+  /api/v1/export:
+    get:
+      operationId: exportLinks
+      tags: [links]
+      summary: Every link that the caller can reach
+      description: For an admin this scans the table, and includes hash links and deleted ones.
+      security: *keyed
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1000 } }
+        - { $ref: "#/components/parameters/Cursor" }
+      responses:
+        "200": { $ref: "#/components/responses/Page" }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        <<: *keyedErrors
+  /api/v1/takedowns:
+    get:
+      operationId: listTakedowns
+      tags: [admin]
+      summary: The codes that are taken down
+      security: *keyed
+      responses:
+        "200":
+          description: All of them, sorted.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [codes]
+                properties: { codes: { type: array, items: { type: string } } }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+  /api/v1/takedowns/{code}:
+    parameters: [{ $ref: "#/components/parameters/Code" }]
+    put:
+      operationId: takeDown
+      tags: [admin]
+      summary: Take any link down
+      security: *keyed
+      responses: &takedownResponses
+        "202": { $ref: "#/components/responses/Unpublished" }
+        "204": { description: "Done, and the edges are told." }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
+    delete:
+      operationId: putBack
+      tags: [admin]
+      summary: Undo a takedown
+      security: *keyed
+      responses: *takedownResponses
+  /api/v1/keys:
+    get:
+      operationId: listKeys
+      tags: [admin]
+      summary: The API keys, without their tokens
+      security: *keyed
+      responses:
+        "200":
+          description: All of them, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties: { keys: { type: array, items: { $ref: "#/components/schemas/Key" } } }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+    post:
+      operationId: createKey
+      tags: [admin]
+      summary: Make an API key
+      description: A key with the name of a revoked one gets that one's links.
+      security: *keyed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9.@-]{0,63}$", description: It is kept in lower case. }
+                role: { $ref: "#/components/schemas/Role" }
+      responses:
+        "201":
+          description: The key. Its token is never shown again.
+          content: &key { application/json: { schema: { $ref: "#/components/schemas/Key" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /api/v1/keys/{name}:
+    delete:
+      operationId: revokeKey
+      tags: [admin]
+      summary: Revoke an API key. Its links go on working.
+      security: *keyed
+      parameters:
+        - { name: name, in: path, required: true, schema: { type: string } }
+      responses:
+        "202": { description: "It is revoked, but other services may take a minute to learn of it.", content: *key }
+        "204": { description: It is revoked. }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /api/v1/backup:
+    get:
+      operationId: backUp
+      tags: [admin]
+      summary: A backup of the data folder, with its secret and admin key
+      security: *keyed
+      responses:
+        "200": { description: A zip file., content: { application/zip: {} } }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /healthz:
+    get:
+      operationId: health
+      tags: [service]
+      summary: The process is alive
+      responses:
+        "200": { description: It is., content: { text/plain: {} } }
+  /readyz:
+    get:
+      operationId: readiness
+      tags: [service]
+      summary: The process wants traffic
+      responses:
+        "200": { description: "It does, even if a backend is down.", content: { text/plain: {} } }
+        "503": { $ref: "#/components/responses/Unavailable" }
+components:
+  securitySchemes:
+    key: { type: http, scheme: bearer }
+  parameters:
+    Code: { name: code, in: path, required: true, schema: { type: string } }
+    Cursor: { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
+  responses:
+    BadRequest:
+      description: The request or its URL is refused.
+      content: &problem
+        application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
+        text/html: {}
+    Unauthorized: { description: "The key is missing, wrong or revoked.", content: *problem }
+    Forbidden: { description: This needs an admin's key., content: *problem }
+    NotFound: { description: "It surely doesn't exist, or is another owner's.", content: *problem }
+    Conflict: { description: "The name is taken, or this is not a thing that can be changed.", content: *problem }
+    Gone: { description: "The link is expired, deleted, taken down or blocked.", content: *problem }
+    TooLarge: { description: The request's head or body is over its limit., content: *problem }
+    TooMany:
+      description: The client or key is over its rate.
+      headers: &retry { Retry-After: { required: true, schema: { type: integer } } }
+      content: *problem
+    Unavailable: { description: The service can't be sure just now., headers: *retry, content: *problem }
+    Unpublished:
+      description: The change is saved, but the edges were not told yet. They show it within 15 minutes.
+      content: *link
+    Page:
+      description: A part of the list. It may be short, even empty, before the last.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [links]
+            properties:
+              links: { type: array, items: { $ref: "#/components/schemas/Link" } }
+              next_cursor: { type: string, description: Left out of the last page. }
+  schemas:
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string, description: "The cause, as a sentence." }
+    ShortenRequest:
+      type: object
+      required: [url]
+      properties:
+        url: { type: string, example: "https://example.com/a/long/path" }
+    ShortLink:
+      type: object
+      required: [code, short_url, url]
+      properties:
+        code: { type: string }
+        short_url: { type: string }
+        url: { type: string, description: "The canonical URL, which is the redirect's Location." }
+        taken_down: { type: boolean, description: Present only if an admin has taken this URL's link down. }
+    NewLink:
+      type: object
+      required: [url]
+      properties:
+        url: { type: string }
+        alias: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: It matches in any letter case. }
+        title: { type: string, description: Up to 2048 bytes. }
+        expires_at: { type: string, format: date-time, nullable: true }
+        code: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: "For imports: like alias, but in its exact case only." }
+        created_at: { type: string, format: date-time, description: For imports. }
+        clicks: { type: integer, minimum: 0, description: "For imports: the clicks so far." }
+        deleted: { type: boolean, description: For imports. }
+        kind: { $ref: "#/components/schemas/Kind" }
+        owner: { type: string, description: For imports by an admin. }
+        taken_down: { type: boolean, description: For imports by an admin. }
+    Link:
+      type: object
+      required: [code, short_url, url, kind, title, created_at, expires_at, any_case, taken_down, deleted]
+      properties:
+        code: { type: string }
+        short_url: { type: string }
+        url: { type: string }
+        kind: { $ref: "#/components/schemas/Kind" }
+        title: { type: string }
+        owner: { type: string, description: The name of a named link's key. }
+        created_at: { type: string, format: date-time }
+        expires_at: { type: string, format: date-time, nullable: true }
+        any_case: { type: boolean }
+        taken_down: { type: boolean }
+        deleted: { type: boolean }
+        clicks: { type: integer, description: "As in the statistics. Only in the answer to a GET." }
+        warning: { type: string, description: Present if the event log did not take the change yet. }
+    Kind: { type: string, enum: [named, hash], default: named }
+    Role: { type: string, enum: [user, admin], default: user }
+    Caller:
+      type: object
+      required: [name, role, base_url]
+      properties:
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        base_url: { type: string }
+    Key:
+      type: object
+      required: [name, role, created_at, revoked]
+      properties:
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        created_at: { type: string, format: date-time }
+        revoked: { type: boolean }
+        key: { type: string, description: "The token, in the answer to its creation only." }
+        warning: { type: string }
+    Stats:
+      type: object
+      required: [code, clicks, bot_clicks, imported_clicks, days, referrers, browsers, devices, countries]
+      properties:
+        code: { type: string }
+        clicks: { type: integer, description: "All but bots', with the imported ones." }
+        bot_clicks: { type: integer }
+        imported_clicks: { type: integer }
+        days:
+          type: array
+          description: The latest 400 days that had a click, in UTC, oldest first.
+          items:
+            type: object
+            required: [date, clicks, bot_clicks]
+            properties:
+              date: { type: string, format: date }
+              clicks: { type: integer }
+              bot_clicks: { type: integer }
+        referrers: { $ref: "#/components/schemas/Ranking" }
+        browsers: { $ref: "#/components/schemas/Ranking" }
+        devices: { $ref: "#/components/schemas/Ranking" }
+        countries: { $ref: "#/components/schemas/Ranking" }
+    Ranking:
+      type: array
+      maxItems: 20
+      description: The top names by clicks. Bots and the unknown are left out.
+      items:
+        type: object
+        required: [name, clicks]
+        properties:
+          name: { type: string }
+          clicks: { type: integer }

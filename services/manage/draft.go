@@ -53,7 +53,7 @@ func (s *service) draft(n newLink, caller apikey.Caller) (draft, error) {
 	}
 	switch n.Kind {
 	case "", kindNamed:
-		d.Owner, d.Title, d.Expires, d.Deleted, d.AnyCase = cmp.Or(n.Owner, caller.Name), n.Title, expires, n.Deleted, n.Alias != ""
+		d.Owner, d.Title, d.Expires, d.Deleted, d.AnyCase = cmp.Or(n.Owner, caller.Name), strings.TrimSpace(n.Title), expires, n.Deleted, n.Alias != ""
 	case kindHash:
 		if n.Alias != "" || n.Title != "" || n.Owner != "" || !expires.IsZero() || n.Deleted {
 			return draft{}, badRequest("A hash link is shared, so it has no alias, title, owner or expiry, and can't be deleted.")

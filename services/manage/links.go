@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/valyala/fasthttp"
 
@@ -78,7 +79,7 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 			l.URL, urlErr = s.checkURL(patch.URL.value)
 		}
 		if patch.Title.given {
-			l.Title = patch.Title.value
+			l.Title = strings.TrimSpace(patch.Title.value)
 		}
 		if patch.ExpiresAt.given {
 			l.Expires, expiresErr = parseTime("expires_at", patch.ExpiresAt.value)

@@ -47,7 +47,7 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 	}, err
 }
 
-// create returns the code of a canonical URL once its link is durable. It takes 2.25 publish timeouts at most.
+// create returns the code of a canonical URL once its link is durable. It takes two publish timeouts at most.
 func (c *creator) create(url string, arrived time.Time) (code string, err error) {
 	hash := c.codes.Full(url)
 	command := link.NewCommand(url, hash, c.codes.Length(), arrived)
@@ -55,7 +55,7 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 		c.known.Inc()
 		return code, nil
 	}
-	if code, err = c.makeDurable(command, arrived.Add(c.publishTimeout*9/4)); err != nil {
+	if code, err = c.makeDurable(command, arrived.Add(2*c.publishTimeout)); err != nil {
 		c.failed.Inc()
 		return "", err
 	}

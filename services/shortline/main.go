@@ -27,7 +27,10 @@ type cli struct {
 	Replay  replayCommand  `cmd:"" group:"Backends" help:"Repair the log from the table, or the table from the log."`
 	Restore restoreCommand `cmd:"" group:"Backends" help:"Unpack a backup into a new data folder."`
 
-	clientCommands
+	Import importCommand `cmd:"" group:"With a running server" help:"Import a list of URLs, or a CSV file from Shortline, Shlink, Dub, YOURLS or Bitly."`
+	Export exportCommand `cmd:"" group:"With a running server" help:"Write every link as CSV to standard output."`
+	Keys   keysCommand   `cmd:"" group:"With a running server" help:"Make, list and revoke API keys."`
+	Backup backupCommand `cmd:"" group:"With a running server" help:"Back up its data folder."`
 
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -74,7 +74,7 @@ type shortenFlags struct {
 	ShortenRate    float64       `group:"Shorten" default:"10" help:"Creates a second for each client or key; 0 is no limit."`
 	ShortenBurst   int           `group:"Shorten" default:"100" help:"Creates that a client or key may make at once."`
 	RequireKey     bool          `group:"Shorten" help:"Close /shorten to callers with no API key."`
-	PublishTimeout time.Duration `group:"Shorten" default:"200ms" help:"How long to wait for the log before writing to the table. A create takes at most 2.25 times this."`
+	PublishTimeout time.Duration `group:"Shorten" default:"200ms" help:"How long to wait for the log before writing to the table. A create takes at most twice this."`
 }
 
 func (f shortenFlags) Validate() error {
@@ -97,7 +97,7 @@ type followFlags struct {
 	CacheMB        int           `group:"Follow" name:"cache-mb" default:"256" help:"Memory for cached links, in MiB."`
 	PendingMB      int           `group:"Follow" name:"pending-mb" default:"64" help:"Memory for links that the writer has not stored yet, in MiB."`
 	Replay         window        `group:"Follow" default:"15m" help:"How far back to fill the cache from at start: a duration, or all."`
-	LookupTimeout  time.Duration `group:"Follow" default:"250ms" help:"How long to look for a link that is not cached."`
+	LookupTimeout  time.Duration `group:"Follow" default:"225ms" help:"How long to look for a link that is not cached."`
 	LookupRate     int           `group:"Follow" placeholder:"N" help:"Reads of the table a second, for all misses together. By default 3000, or 50000 in a data folder."`
 	Clicks         bool          `group:"Follow" default:"true" help:"Count clicks. Turn it off with --clicks=false."`
 	CountryHeader  string        `group:"Follow" placeholder:"NAME" help:"The header in which a trusted proxy gives the client's country, such as CF-IPCountry."`

@@ -83,5 +83,5 @@ func unpack(archive fs.FS, name, dir string) error {
 		return err
 	}
 	defer entry.Close()
-	return writeFile(filepath.Join(dir, name), entry)
+	return WriteFile(filepath.Join(dir, name), func(w io.Writer) error { _, err := io.Copy(w, entry); return err })
 }

@@ -65,22 +65,21 @@ func (d *Dir) Credential(name string) (string, error) {
 		return value, nil
 	}
 	value := rand.Text() + rand.Text()
-	if err := writeFile(path, strings.NewReader(value+"\n")); err != nil {
+	if err := WriteFile(path, func(w io.Writer) error { _, err := fmt.Fprintln(w, value); return err }); err != nil {
 		return "", fmt.Errorf("write %s: %w", path, err)
 	}
 	d.logger.Info("made the "+strings.ReplaceAll(name, "-", " "), "file", path)
 	return value, nil
 }
 
-// writeFile leaves the whole of content at path, durably and for its owner's eyes only, or else no file.
-func writeFile(path string, content io.Reader) error {
+// WriteFile leaves all that write writes at path, durably and for its owner's eyes only, or else changes nothing.
+func WriteFile(path string, write func(io.Writer) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 )
 
-// Bar is a spinner with a count until it is told what to expect. A terminal that fails to draw it stops no work.
+// Bar is a spinner until it is told what to expect. A terminal that fails to draw it stops no work.
 type Bar struct {
 	w     io.Writer
 	label string
@@ -33,12 +33,18 @@ func (b *Bar) Expect(steps int64) {
 		steps = -1
 	}
 	b.bar = progressbar.NewOptions64(steps,
-		progressbar.OptionSetWriter(b.w), progressbar.OptionSetDescription(b.label), progressbar.OptionShowCount(),
+		progressbar.OptionSetWriter(b.w), progressbar.OptionSetDescription(b.label),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
 }
 
 // Advance counts steps as done.
 func (b *Bar) Advance(steps int) { _ = b.bar.Add(steps) }
+
+// Write counts each byte as a step.
+func (b *Bar) Write(p []byte) (int, error) {
+	b.Advance(len(p))
+	return len(p), nil
+}
 
 // Clear takes the bar off the line until it next advances, so that a message can be written.
 func (b *Bar) Clear() { _ = b.bar.Clear() }

@@ -1,0 +1,149 @@
+// Package client calls a Shortline server. A call waits out the rate limit, and one that is safe to repeat
+// also waits out a 503, for up to half a minute in all.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	patience = 30 * time.Second
+	// callTimeout bounds every try but that of a backup.
+	callTimeout    = time.Minute
+	maxAnswerBytes = 64 << 20
+)
+
+// Client is safe for concurrent use.
+type Client struct {
+	server, key string
+	http        http.Client
+}
+
+// Option changes a Client as New makes it.
+type Option func(*Client)
+
+// WithTransport sends requests through transport instead of http.DefaultTransport.
+func WithTransport(transport http.RoundTripper) Option {
+	return func(c *Client) { c.http.Transport = transport }
+}
+
+// New returns a Client of the server at a URL such as https://sho.example. With an empty key it can only call
+// Shorten and LookUp.
+func New(server, key string, options ...Option) (*Client, error) {
+	u, err := url.Parse(strings.TrimSpace(server))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("the server %q is not a URL that starts with http:// or https://", server)
+	}
+	root := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v1")
+	c := &Client{server: u.Scheme + "://" + u.Host + root, key: strings.TrimSpace(key)}
+	// A redirect from the API means a wrong address, and following it would turn a POST into a GET.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	for _, option := range options {
+		option(c)
+	}
+	return c, nil
+}
+
+// Error is a refusal or a failure that the server answered with.
+type Error struct {
+	// Status is the HTTP status.
+	Status int
+	// Detail is the cause, as a sentence.
+	Detail string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Detail, e.Status) }
+
+// call is one request. Its answer is decoded into result, or copied there if that is an io.Writer.
+type call struct {
+	method, path string
+	body, result any
+	// once is set if a repeat could do the thing twice.
+	once bool
+}
+
+func (c *Client) do(ctx context.Context, r call) error {
+	var body []byte
+	if r.body != nil {
+		var err error
+		if body, err = json.Marshal(r.body); err != nil {
+			return err
+		}
+	}
+	for deadline := time.Now().Add(patience); ; {
+		wait, err := c.try(ctx, r, body)
+		answer, _ := errors.AsType[*Error](err)
+		again := answer != nil && (answer.Status == http.StatusTooManyRequests || answer.Status == http.StatusServiceUnavailable && !r.once)
+		if !again || time.Until(deadline) < wait {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *Client) try(ctx context.Context, r call, body []byte) (retryAfter time.Duration, err error) {
+	stream, streaming := r.result.(io.Writer)
+	if !streaming {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+	}
+	request, err := http.NewRequestWithContext(ctx, r.method, c.server+r.path, bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Content-Type", "application/json")
+	if c.key != "" {
+		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	answer := json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes))
+	switch {
+	case response.StatusCode >= http.StatusMultipleChoices:
+		var problem struct{ Detail string }
+		_ = answer.Decode(&problem) // a proxy's error is no JSON
+		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+		detail := cmp.Or(problem.Detail, c.server+" gave an answer that is not Shortline's.")
+		return time.Duration(max(seconds, 1)) * time.Second, &Error{Status: response.StatusCode, Detail: detail}
+	case streaming:
+		_, err = io.Copy(stream, response.Body)
+	case response.StatusCode != http.StatusNoContent:
+		err = answer.Decode(r.result)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("read the answer of %s: %w", c.server, err)
+	}
+	return 0, nil
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (result T, err error) {
+	err = c.do(ctx, call{method: http.MethodGet, path: path, result: &result})
+	return result, err
+}
+
+// change makes a call whose answer is empty, or else has a warning.
+func (c *Client) change(ctx context.Context, method, path string) (warning string, err error) {
+	var answer struct{ Warning string }
+	err = c.do(ctx, call{method: method, path: path, result: &answer})
+	return answer.Warning, err
+}

@@ -1,0 +1,181 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+// MaxBatch is the most links that CreateBatch takes.
+const MaxBatch = 1000
+
+// Kind is a kind of link.
+type Kind string
+
+// A Named link has an owner, who can change it. A Hash link comes from its URL, and is everyone's.
+const (
+	Named Kind = "named"
+	Hash  Kind = "hash"
+)
+
+// Link is a link as the server has it. Shorten and LookUp fill only Code, ShortURL, URL and TakenDown.
+type Link struct {
+	Code      string    `json:"code"`
+	ShortURL  string    `json:"short_url"`
+	URL       string    `json:"url"`
+	Kind      Kind      `json:"kind"`
+	Title     string    `json:"title"`
+	Owner     string    `json:"owner"`
+	CreatedAt time.Time `json:"created_at"`
+	// ExpiresAt is zero for never.
+	ExpiresAt time.Time `json:"expires_at"`
+	AnyCase   bool      `json:"any_case"`
+	TakenDown bool      `json:"taken_down"`
+	Deleted   bool      `json:"deleted"`
+	// Clicks is filled by Get, Links and Export.
+	Clicks uint64 `json:"clicks"`
+	// Warning is set if a change is saved, but the edges were not told yet.
+	Warning string `json:"warning"`
+}
+
+// NewLink asks for a link. With no Alias or Code, a named link gets a random code.
+type NewLink struct {
+	URL string `json:"url"`
+	// Alias matches in any letter case.
+	Alias     string    `json:"alias,omitzero"`
+	Title     string    `json:"title,omitzero"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+
+	// The fields below are for links that move in from elsewhere. Code matches in its exact case only.
+	Code      string    `json:"code,omitzero"`
+	Kind      Kind      `json:"kind,omitzero"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	Clicks    uint64    `json:"clicks,omitzero"`
+	Deleted   bool      `json:"deleted,omitzero"`
+	// Only an admin may set these.
+	Owner     string `json:"owner,omitzero"`
+	TakenDown bool   `json:"taken_down,omitzero"`
+}
+
+func (n NewLink) random() bool { return n.Alias == "" && n.Code == "" && n.Kind != Hash }
+
+// Edit changes a link. A nil field stays as it is, and a zero ExpiresAt means never.
+type Edit struct {
+	URL, Title *string
+	ExpiresAt  *time.Time
+}
+
+// Result is what became of one link of a batch.
+type Result struct {
+	// Status is 201 for a new link, 200 for one that was there already, or else that of an Error.
+	Status int    `json:"status"`
+	Link   Link   `json:"link"`
+	Detail string `json:"detail"`
+}
+
+// Shorten returns the hash link of a URL.
+func (c *Client) Shorten(ctx context.Context, longURL string) (link Link, err error) {
+	err = c.do(ctx, call{method: http.MethodPost, path: "/shorten", body: map[string]string{"url": longURL}, result: &link})
+	return link, err
+}
+
+// LookUp returns where a code or a whole short URL leads, and counts no click.
+func (c *Client) LookUp(ctx context.Context, codeOrShortURL string) (Link, error) {
+	return get[Link](ctx, c, "/follow/"+url.PathEscape(codeOrShortURL))
+}
+
+// Create makes a link, or returns the one that an earlier call just like this one made.
+func (c *Client) Create(ctx context.Context, n NewLink) (link Link, err error) {
+	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/links", body: n, result: &link, once: n.random()})
+	return link, err
+}
+
+// CreateBatch makes up to MaxBatch links, and returns a result for each.
+func (c *Client) CreateBatch(ctx context.Context, links []NewLink) ([]Result, error) {
+	return c.batch(ctx, links, false)
+}
+
+// CheckBatch returns what CreateBatch would for each link alone, and stores nothing.
+func (c *Client) CheckBatch(ctx context.Context, links []NewLink) ([]Result, error) {
+	return c.batch(ctx, links, true)
+}
+
+func (c *Client) batch(ctx context.Context, links []NewLink, dryRun bool) ([]Result, error) {
+	var answer struct{ Results []Result }
+	err := c.do(ctx, call{
+		method: http.MethodPost, path: "/api/v1/batch", body: map[string]any{"links": links, "dry_run": dryRun},
+		result: &answer, once: !dryRun && slices.ContainsFunc(links, NewLink.random),
+	})
+	if err == nil && len(answer.Results) != len(links) {
+		return nil, fmt.Errorf("%s gave %d results for %d links", c.server, len(answer.Results), len(links))
+	}
+	return answer.Results, err
+}
+
+func linkPath(code string) string { return "/api/v1/links/" + url.PathEscape(code) }
+
+// Get returns one of the key's links or, for an admin, any link.
+func (c *Client) Get(ctx context.Context, code string) (Link, error) {
+	return get[Link](ctx, c, linkPath(code))
+}
+
+// Edit changes a named link, and returns it as it now is.
+func (c *Client) Edit(ctx context.Context, code string, edit Edit) (link Link, err error) {
+	patch := map[string]any{}
+	if edit.URL != nil {
+		patch["url"] = edit.URL
+	}
+	if edit.Title != nil {
+		patch["title"] = edit.Title
+	}
+	if edit.ExpiresAt != nil {
+		if patch["expires_at"] = edit.ExpiresAt; edit.ExpiresAt.IsZero() {
+			patch["expires_at"] = nil
+		}
+	}
+	err = c.do(ctx, call{method: http.MethodPatch, path: linkPath(code), body: patch, result: &link})
+	return link, err
+}
+
+// Delete deletes a named link for good. The warning is as in Link.
+func (c *Client) Delete(ctx context.Context, code string) (warning string, err error) {
+	return c.change(ctx, http.MethodDelete, linkPath(code))
+}
+
+// Links yields the key's named links, newest first. An error is the last thing that it yields.
+func (c *Client) Links(ctx context.Context) iter.Seq2[Link, error] {
+	return c.pages(ctx, "/api/v1/links")
+}
+
+// Export is Links for a user. For an admin it yields every link, deleted ones too, in no particular order.
+func (c *Client) Export(ctx context.Context) iter.Seq2[Link, error] {
+	return c.pages(ctx, "/api/v1/export")
+}
+
+func (c *Client) pages(ctx context.Context, path string) iter.Seq2[Link, error] {
+	type page struct {
+		Links []Link
+		Next  string `json:"next_cursor"`
+	}
+	return func(yield func(Link, error) bool) {
+		for cursor := ""; ; {
+			p, err := get[page](ctx, c, path+"?cursor="+url.QueryEscape(cursor))
+			if err != nil {
+				yield(Link{}, err)
+				return
+			}
+			for _, link := range p.Links {
+				if !yield(link, nil) {
+					return
+				}
+			}
+			if cursor = p.Next; cursor == "" {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxLineBytes has room for the longest URL, twice over.
+	maxLineBytes = 256 << 10
+	// maxRecordLines is how far a quoted cell may run. An open quote would otherwise swallow the rest of the file.
+	maxRecordLines = 50
+)
+
+var (
+	errLineTooLong = fmt.Errorf("the line is over %d bytes", maxLineBytes)
+	errNotUTF8     = errors.New(`the line is not UTF-8: save the file as "CSV UTF-8"`)
+	errQuote       = errors.New("a quoted cell is not closed, or has text after its closing quote")
+)
+
+type line struct {
+	number int
+	text   string
+	err    error
+}
+
+// lineReader reads lines that end in any of the three ways, and can look ahead.
+type lineReader struct {
+	scanner  *bufio.Scanner
+	ahead    []line
+	count    int
+	skipping bool // the rest of a line that is too long
+	buffer   *bufio.Reader
+}
+
+func newLineReader(r io.Reader) *lineReader {
+	l := &lineReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), buffer: bufio.NewReader(nil)}
+	l.scanner.Buffer(make([]byte, 64<<10), 2*maxLineBytes)
+	l.scanner.Split(l.split)
+	return l
+}
+
+func (l *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	end := bytes.IndexAny(data, "\r\n")
+	switch {
+	case end >= 0 && (data[end] == '\n' || end+1 < len(data) || atEOF):
+		if advance = end + 1; bytes.HasPrefix(data[end:], []byte("\r\n")) {
+			advance++
+		}
+	case end < 0 && (len(data) > maxLineBytes || atEOF && len(data) > 0):
+		advance, end = len(data), len(data)
+	default:
+		return 0, nil, nil
+	}
+	skipped := l.skipping
+	if l.skipping = advance == end; skipped {
+		// With no token the scanner would read on before it splits what it has, and at the end stop short.
+		if more, token, _ := l.split(data[advance:], atEOF); token != nil {
+			return advance + more, token, nil
+		}
+		return advance, nil, nil
+	}
+	return advance, data[:end], nil
+}
+
+// peek returns the line that is i after the next, unless the input ends first.
+func (l *lineReader) peek(i int) (line, bool) {
+	for len(l.ahead) <= i && l.scanner.Scan() {
+		l.count++
+		next := line{number: l.count, text: l.scanner.Text()}
+		if len(next.text) > maxLineBytes {
+			next.text, next.err = "", errLineTooLong
+		} else if !utf8.ValidString(next.text) {
+			next.err = errNotUTF8
+		}
+		l.ahead = append(l.ahead, next)
+	}
+	if i >= len(l.ahead) {
+		return line{}, false
+	}
+	return l.ahead[i], true
+}
+
+func (l *lineReader) skip(lines int) { l.ahead = l.ahead[lines:] }
+
+// record parses the CSV record that starts i lines ahead, and returns how many lines it has. A record that can't
+// be read has one, so that the lines after it get their turn.
+func (l *lineReader) record(i int, separator rune) (cells []string, lines int, err error) {
+	first, _ := l.peek(i)
+	if first.err != nil {
+		return nil, 1, first.err
+	}
+	if !strings.Contains(first.text, `"`) {
+		return trimmed(strings.Split(first.text, string(separator))), 1, nil
+	}
+	text := first.text
+	for lines = 1; ; lines++ {
+		cells, err = l.parse(text, separator, false)
+		if errors.Is(err, csv.ErrBareQuote) && lines == 1 {
+			cells, err = l.parse(text, separator, true) // an inch mark, in a cell that is not quoted
+		}
+		if err == nil {
+			return trimmed(cells), lines, nil
+		}
+		next, more := l.peek(i + lines)
+		if !more || next.err != nil || lines == maxRecordLines || strings.Count(text, `"`)%2 == 0 || len(text) > maxLineBytes {
+			return nil, 1, errQuote
+		}
+		text += "\n" + next.text
+	}
+}
+
+func (l *lineReader) parse(text string, separator rune, lazy bool) ([]string, error) {
+	l.buffer.Reset(strings.NewReader(strings.TrimRight(text, " ")))
+	reader := csv.NewReader(l.buffer)
+	reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, lazy, separator != '\t'
+	return reader.Read()
+}
+
+// trimmed drops the space around each cell, and the empty cells at the end.
+func trimmed(cells []string) []string {
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return slices.Clip(cells)
+}
