@@ -1,0 +1,153 @@
+package deploymenttest
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/store"
+)
+
+// Call is a method of a backend.
+type Call string
+
+// The calls that can be hooked.
+const (
+	Get       Call = "Get"
+	Put       Call = "Put"
+	ByCode    Call = "ByCode"
+	Append    Call = "Append"
+	Read      Call = "Read"
+	End       Call = "End"
+	OffsetAt  Call = "OffsetAt"
+	Committed Call = "Committed"
+)
+
+// The calls of each backend.
+var (
+	Table = []Call{Get, Put, ByCode}
+	Log   = []Call{Append, Read, End, OffsetAt, Committed}
+)
+
+// ErrDown is the error of a broken call.
+var ErrDown = errors.New("down")
+
+// Hook stands in for a call, which do makes. The subject is the topic, or an item's partition key.
+type Hook func(ctx context.Context, subject string, do func() error) error
+
+// Hooks is safe for concurrent use.
+type Hooks struct {
+	hooks, counts sync.Map
+}
+
+// On replaces the hook of call.
+func (h *Hooks) On(call Call, hook Hook) { h.hooks.Store(call, hook) }
+
+// Break makes calls fail at once.
+func (h *Hooks) Break(calls ...Call) {
+	for _, call := range calls {
+		h.On(call, func(context.Context, string, func() error) error { return ErrDown })
+	}
+}
+
+// Mend removes the hooks of calls.
+func (h *Hooks) Mend(calls ...Call) {
+	for _, call := range calls {
+		h.hooks.Delete(call)
+	}
+}
+
+// Count is how often call has begun.
+func (h *Hooks) Count(call Call) int { return int(h.counter(call).Load()) }
+
+func (h *Hooks) counter(call Call) *atomic.Int64 {
+	counter, _ := h.counts.LoadOrStore(call, new(atomic.Int64))
+	return counter.(*atomic.Int64)
+}
+
+// HoldAnswer lets the next call about subject reach the backend, and then holds its answer until release.
+// Reached is closed in between.
+func (h *Hooks) HoldAnswer(call Call, subject string) (reached <-chan struct{}, release func()) {
+	arrived, released := make(chan struct{}), make(chan struct{})
+	var taken atomic.Bool
+	h.On(call, func(ctx context.Context, about string, do func() error) error {
+		mine := about == subject && taken.CompareAndSwap(false, true)
+		err := do()
+		if mine {
+			close(arrived)
+			select {
+			case <-released:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return err
+	})
+	return arrived, sync.OnceFunc(func() { close(released) })
+}
+
+func (h *Hooks) run(ctx context.Context, call Call, subject string, do func() error) error {
+	h.counter(call).Add(1)
+	if hook, ok := h.hooks.Load(call); ok {
+		return hook.(Hook)(ctx, subject, do)
+	}
+	return do()
+}
+
+func value[T any](ctx context.Context, h *Hooks, call Call, subject string, do func() (T, error)) (result T, err error) {
+	err = h.run(ctx, call, subject, func() (err error) {
+		result, err = do()
+		return err
+	})
+	return result, err
+}
+
+type hookedStore struct {
+	store.Store
+	hooks *Hooks
+}
+
+func (s hookedStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	return value(ctx, s.hooks, Get, key.Partition, func() (store.Item, error) { return s.Store.Get(ctx, key) })
+}
+
+func (s hookedStore) ByCode(ctx context.Context, code string) (store.Item, error) {
+	return value(ctx, s.hooks, ByCode, code, func() (store.Item, error) { return s.Store.ByCode(ctx, code) })
+}
+
+func (s hookedStore) Put(ctx context.Context, item store.Item, replaces uint64) error {
+	return s.hooks.run(ctx, Put, item.Key.Partition, func() error { return s.Store.Put(ctx, item, replaces) })
+}
+
+type hookedLog struct {
+	eventlog.Log
+	hooks *Hooks
+}
+
+func (l hookedLog) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
+	return l.hooks.run(ctx, Append, string(p.Topic), func() error { return l.Log.Append(ctx, p, key, value) })
+}
+
+// Read meets its hook once it has its records, so that a hook also catches a read that was already waiting.
+func (l hookedLog) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
+	records, next, readErr := l.Log.Read(ctx, p, offset)
+	if err := l.hooks.run(ctx, Read, string(p.Topic), func() error { return readErr }); err != nil {
+		return nil, offset, err
+	}
+	return records, next, nil
+}
+
+func (l hookedLog) End(ctx context.Context, p eventlog.Partition) (int64, error) {
+	return value(ctx, l.hooks, End, string(p.Topic), func() (int64, error) { return l.Log.End(ctx, p) })
+}
+
+func (l hookedLog) OffsetAt(ctx context.Context, p eventlog.Partition, at time.Time) (int64, error) {
+	return value(ctx, l.hooks, OffsetAt, string(p.Topic), func() (int64, error) { return l.Log.OffsetAt(ctx, p, at) })
+}
+
+func (l hookedLog) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]int64, error) {
+	return value(ctx, l.hooks, Committed, string(topic), func() ([]int64, error) { return l.Log.Committed(ctx, group, topic, count) })
+}

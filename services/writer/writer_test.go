@@ -1,0 +1,154 @@
+package writer_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/writer"
+)
+
+var commands = eventlog.Partition{Topic: eventlog.Commands}
+
+func start(t testing.TB, p *dt.Process) (stop func()) {
+	return p.Go(func(ctx context.Context) { assert.NoError(t, writer.Run(ctx, p.Deployment, 256)) })
+}
+
+func committed(t testing.TB, b *dt.Backends) int {
+	offsets, err := b.Bus.Committed(t.Context(), deployment.WriterGroup, eventlog.Commands, 1)
+	require.NoError(t, err)
+	return int(offsets[0])
+}
+
+func awaitCommit(t testing.TB, b *dt.Backends, offset int) {
+	dt.Await(t, "the commit", func() bool { return committed(t, b) == offset })
+}
+
+func stored(t testing.TB, b *dt.Backends, code string) string {
+	l, _ := b.Links.Get(t.Context(), code)
+	return l.URL
+}
+
+func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
+	b := dt.New(t)
+	stuck, later := b.Command("https://example.com/stuck"), b.Command("https://example.com/later")
+	b.Send(stuck)
+	b.Send(later)
+	p := b.Join()
+	p.On(dt.Put, func(_ context.Context, code string, do func() error) error {
+		if code == stuck.Code {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	stop := start(t, p)
+	dt.Await(t, "the later command, and retries", func() bool { return len(b.Records(eventlog.Links)) == 1 && p.Count(dt.Put) > 4 })
+	stop()
+	assert.Zero(t, committed(t, b))
+
+	start(t, b.Join())
+	awaitCommit(t, b, 2)
+	assert.Equal(t, stuck.URL, stored(t, b, stuck.Code))
+}
+
+func TestALinkIsPublishedBeforeItsCommandIsCommitted(t *testing.T) {
+	b := dt.New(t)
+	b.Send(b.Command("https://example.com/"))
+	p := b.Join(dt.Append)
+	start(t, p)
+	dt.Await(t, "retries", func() bool { return p.Count(dt.Append) > 2 })
+	assert.Zero(t, committed(t, b))
+	p.Mend(dt.Append)
+	awaitCommit(t, b, 1)
+	assert.Len(t, b.Records(eventlog.Links), 1)
+}
+
+func TestTheFirstURLWinsACodeAndTheOtherGetsAnOverride(t *testing.T) {
+	b := dt.New(t)
+	winner := link.Command{Code: "same00", URL: "https://example.com/winner", Spare: "w"}
+	loser := link.Command{Code: "same00", URL: "https://example.com/loser", Spare: "l"}
+	for _, c := range []link.Command{winner, winner, loser} {
+		b.Send(c)
+	}
+	p := b.Join()
+	p.Links.URLKeys = func(string) (_, _ [16]byte) { return }
+	start(t, p)
+	awaitCommit(t, b, 3)
+	assert.Equal(t, winner.URL, stored(t, b, "same00"))
+	assert.Equal(t, loser.URL, stored(t, b, "same00l"))
+	assert.Equal(t, "same00l", b.Join().Overrides.CodeOf(loser))
+	assert.Equal(t, "same00", b.Join().Overrides.CodeOf(winner))
+	assert.Equal(t, 1.0, p.Metric("shortline_collisions_total", "code"))
+	assert.Equal(t, 1.0, p.Metric("shortline_collisions_total", "key"))
+	assert.Equal(t, 1.0, p.Metric("shortline_writer_commands_total", "duplicate"))
+}
+
+func TestACorruptRecordIsParked(t *testing.T) {
+	b := dt.New(t)
+	require.NoError(t, b.Bus.Append(t.Context(), commands, []byte("key"), []byte("\xff garbage")))
+	good := b.Command("https://example.com/")
+	b.Send(good)
+	p := b.Join()
+	start(t, p)
+	awaitCommit(t, b, 2)
+	assert.Equal(t, good.URL, stored(t, b, good.Code))
+	rejects := b.Records(eventlog.Rejects)
+	require.Len(t, rejects, 1)
+	parked, err := event.Unmarshal(rejects[0].Value)
+	require.NoError(t, err)
+	assert.Equal(t, "\xff garbage", string(parked.GetReject().Value))
+	assert.Equal(t, 1.0, p.Metric("shortline_rejects_total", ""))
+}
+
+func TestANewerEventStallsItsPartition(t *testing.T) {
+	b := dt.New(t)
+	before, after := b.Command("https://example.com/before"), b.Command("https://example.com/after")
+	newer, err := proto.Marshal(&event.Event{Version: 2})
+	require.NoError(t, err)
+	b.Send(before)
+	require.NoError(t, b.Bus.Append(t.Context(), commands, nil, newer))
+	b.Send(after)
+	p := b.Join()
+	stop := start(t, p)
+	awaitCommit(t, b, 1)
+	dt.Await(t, "the alarm", func() bool { return p.Metric("shortline_tail_stalled", "writer") == 1 })
+	stop()
+	assert.Equal(t, 1, committed(t, b))
+	assert.Empty(t, stored(t, b, after.Code))
+	assert.Empty(t, b.Records(eventlog.Rejects))
+}
+
+// BenchmarkSlowStore gives the writer a store that does nothing but take 5 ms a call.
+func BenchmarkSlowStore(b *testing.B) {
+	backends := dt.New(b)
+	var sending errgroup.Group
+	sending.SetLimit(1000)
+	for i := range b.N {
+		sending.Go(func() error {
+			c := backends.Command(fmt.Sprint("https://example.com/", i))
+			return backends.Bus.Publish(b.Context(), eventlog.Commands, c.Code, c.Event())
+		})
+	}
+	require.NoError(b, sending.Wait())
+	p := backends.Join()
+	p.On(dt.Put, func(context.Context, string, func() error) error {
+		time.Sleep(5 * time.Millisecond)
+		return nil
+	})
+	b.ReportAllocs()
+	b.ResetTimer()
+	start(b, p)
+	awaitCommit(b, backends, b.N)
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "links/s")
+}
