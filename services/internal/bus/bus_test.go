@@ -1,0 +1,48 @@
+package bus_test
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"pgregory.net/rapid"
+
+	"github.com/shortline-dev/shortline/services/internal/bus"
+	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+)
+
+// Where a code's records go is part of the stored format.
+func TestPartitionsAgreeWithAnotherKafkaClient(t *testing.T) {
+	b, other := bus.New(nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry()), kgo.StickyKeyPartitioner(nil).ForTopic("")
+	rapid.Check(t, func(t *rapid.T) {
+		count, code := rapid.IntRange(1, 100).Draw(t, "count"), []byte(rapid.StringMatching(`\w{1,22}`).Draw(t, "code"))
+		b.SetPartitions(count)
+		require.Equal(t, other.Partition(&kgo.Record{Key: code}, count), b.PartitionOf(eventlog.Commands, code).Index)
+		require.Zero(t, b.PartitionOf(eventlog.Overrides, code).Index)
+	})
+}
+
+func TestAReaderPastTheEndStartsOver(t *testing.T) {
+	b := dt.New(t)
+	b.Send(b.Command("https://example.com/"))
+	records, err := b.Bus.NewReader("test", eventlog.Partition{Topic: eventlog.Commands}, 100).Next(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, records, 1)
+}
+
+func TestAFullOutboxKeepsRoomForWhatMatters(t *testing.T) {
+	p := dt.New(t).Join(dt.Append)
+	m := bus.Message{To: eventlog.Partition{Topic: eventlog.Links}, Value: make([]byte, 256<<10)}
+	for range 100 {
+		p.Outbox.Offer(m)
+	}
+	p.Outbox.Add(m)
+	assert.Equal(t, 65.0, p.Metric("shortline_outbox_events", ""))
+	assert.Equal(t, 36.0, p.Metric("shortline_outbox_dropped_total", ""))
+	p.Mend(dt.Append)
+	dt.Await(t, "the outbox to empty", func() bool { return p.Metric("shortline_outbox_events", "") == 0 })
+}

@@ -1,0 +1,176 @@
+package transfer
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+)
+
+// read returns the file's links, and a message for each row that has none, or for the whole file.
+func read(text string, options Options) (links []client.NewLink, refusals []string) {
+	f, err := openFile(iotest.HalfReader(strings.NewReader(text)), options, "team")
+	if err != nil {
+		return nil, []string{err.Error()}
+	}
+	for r := range f.rows() {
+		if r.err != nil {
+			refusals = append(refusals, fmt.Sprintf("line %d: %v", r.line, r.err))
+		} else {
+			links = append(links, r.link)
+		}
+	}
+	return links, refusals
+}
+
+var (
+	day  = time.Date(2024, time.March, 14, 0, 0, 0, 0, time.UTC)
+	want = client.NewLink{URL: "https://example.com/a,b", Code: "Ab1", Title: "Café; menu", CreatedAt: day, Clicks: 1234}
+)
+
+const shlink = "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n" +
+	`2024-03-14T01:00:00+01:00,s.example,Ab1,https://s.example/Ab1,"https://example.com/a,b","Café; menu",x|y,1234` + "\n"
+
+func TestOtherShortenersFiles(t *testing.T) {
+	untitled, undated, custom := want, want, want
+	untitled.Title = ""
+	undated.Title, undated.CreatedAt = "", time.Time{}
+	custom.Code, custom.Clicks = "menu", 0
+	for file, links := range map[string][]client.NewLink{
+		shlink: {want},
+		"Short link,Destination URL,Clicks,Created at\nhttps://d.example/Ab1,\"https://example.com/a,b\",1234,2024-03-14T00:00:00.000Z": {untitled},
+		"source,target,hits\n/Ab1/,\"https://example.com/a,b\",1234":                                                                    {undated},
+		"Link,Custom Link,Date created,Title,Destination URL,Engagements,Status\n" +
+			`b.example/Ab1,b.example/menu,2024-03-14 00:00:00 +0000 UTC,Café; menu,"https://example.com/a,b","1,234",Active`: {want, custom},
+	} {
+		got, refusals := read(file, Options{})
+		assert.Empty(t, refusals)
+		assert.Equal(t, links, got)
+	}
+}
+
+func TestAFileAsPeopleSaveIt(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(shlink)
+	require.NoError(t, err)
+	for name, file := range map[string]string{
+		"BOM and CRLF":           "\ufeff" + strings.ReplaceAll(shlink, "\n", "\r\n"),
+		"CR":                     strings.ReplaceAll(shlink, "\n", "\r"),
+		"UTF-16":                 utf16,
+		"a title and empty rows": "URLs\n,,,\n\n" + shlink + ",,,,\n\n",
+		"two files in one":       strings.SplitAfter(shlink, "\n")[0] + shlink,
+		"semicolons":             "sep=;\n;CODE;Long URL ;Title;Created (UTC);Clicks;\n;Ab1;https://example.com/a,b;\"Café; menu\";14.03.24;1.234;",
+		"tabs":                   "url\tcode\ttitle\tdate\tclicks\n https://example.com/a,b \tAb1\tCafé; menu\t3/14/2024 12:00 AM\t1234.0",
+	} {
+		got, refusals := read(file, Options{})
+		assert.Empty(t, refusals, name)
+		assert.Equal(t, []client.NewLink{want}, got, name)
+	}
+}
+
+func TestFlagsMapOtherColumns(t *testing.T) {
+	got, refusals := read("Kürzel;Ziel;url;clicks\nAb1;https://example.com/;other;many",
+		Options{Columns: map[Field]string{URL: "ziel", Code: "Kürzel", Clicks: Ignore}})
+	assert.Empty(t, refusals)
+	assert.Equal(t, []client.NewLink{{URL: "https://example.com/", Code: "Ab1"}}, got)
+}
+
+func TestDates(t *testing.T) {
+	for _, cell := range []string{
+		"2024-03-14", "2024/03/14", "14/03/2024", "3/14/24", "14.3.2024", "14-Mar-2024", "14-Mar-24", "March 14, 2024", "14 March 2024",
+		"2024-03-13 19:00:00 -0500", "Thu, 14 Mar 2024 00:00:00 GMT", "1710374400", "1710374400000", "45365", "20240314",
+	} {
+		got, err := parseDate(cell, "")
+		assert.NoError(t, err, cell)
+		assert.Equal(t, day, got, cell)
+	}
+	for cell, cause := range map[string]string{"01/02/2024": "--date-order", "2024-03-14 10:00 EST": "offset", "31/02/2024": "not a date", "soon": "not a date"} {
+		_, err := parseDate(cell, "")
+		assert.ErrorContains(t, err, cause, cell)
+	}
+	links, _ := read("url,date\na.example,01/02/2024\nb.example,13/02/2024", Options{})
+	require.Len(t, links, 2)
+	assert.Equal(t, time.February, links[0].CreatedAt.Month(), "a later row shows the order")
+}
+
+func TestABadRowCostsOnlyItself(t *testing.T) {
+	for row, cause := range map[string]string{
+		`b,"https://example.com/open,1`:                  "quote",
+		"b,https://example.com/a,b,1":                    "4 cells",
+		"b,https://example.com/\xe9,1":                   "UTF-8",
+		"b,,1":                                           "nothing under",
+		"b,https://example.com/,1.5":                     "whole number",
+		"b," + strings.Repeat("x", 3*maxLineBytes) + ",": "is over",
+	} {
+		links, refusals := read("code,url,clicks\na,a.example,1\n"+row+"\nc,c.example,1\nd,\"d.example\",1", Options{})
+		assert.Len(t, links, 3, cause)
+		require.Len(t, refusals, 1, cause)
+		assert.Regexp(t, "^line 3: .*"+cause, refusals[0])
+	}
+}
+
+func TestAFileThatIsUnclearIsRefused(t *testing.T) {
+	for file, cause := range map[string]string{
+		"https://a.example/,abc,5\nhttps://b.example/,def,6": "--url-column",
+		"Ziel;Name\nhttps://a.example/;a":                    "--url-column",
+		"url,url\na.example,b.example":                       "twice",
+		"PK\x03\x04":                                         "not plain text",
+		"code,short url,url\nnew,s.example/old,a.example":    "--code-column",
+		"url,status\na.example,Blocked":                      "not live",
+	} {
+		links, refusals := read(file, Options{})
+		assert.Empty(t, links, file)
+		require.Len(t, refusals, 1, file)
+		assert.Contains(t, refusals[0], cause)
+	}
+}
+
+func TestRowsWithNoCode(t *testing.T) {
+	hashes := []client.NewLink{{URL: "https://a.example/x,y", Kind: client.Hash}, {URL: "b.example", Kind: client.Hash}}
+	for _, file := range []string{"# list\nhttps://a.example/x,y\n\n b.example", "URL\nhttps://a.example/x,y\n\"b.example\"\n"} {
+		links, refusals := read(file, Options{})
+		assert.Empty(t, refusals)
+		assert.Equal(t, hashes, links)
+	}
+	links, _ := read("url,title,clicks\na.example,one,1\na.example,one,2\na.example,two,1", Options{})
+	require.Len(t, links, 3)
+	assert.Equal(t, links[0].Code, links[1].Code)
+	assert.NotEqual(t, links[0].Code, links[2].Code)
+}
+
+func TestWhatIsExportedIsReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		code := rapid.StringMatching(`[A-Za-z0-9_-]{1,8}`).Draw(t, "code")
+		title := strings.TrimSpace(rapid.StringMatching(`['=+@",;\n\ta é-]{0,8}`).Draw(t, "title"))
+		var file bytes.Buffer
+		_, err := Export(&file, func(yield func(client.Link, error) bool) {
+			yield(client.Link{Code: code, ShortURL: "https://s.example/" + code, URL: want.URL, Title: title, Owner: "team", Kind: client.Named, CreatedAt: day}, nil)
+		})
+		require.NoError(t, err)
+		require.NotRegexp(t, `(^|,)"?[=+@-]`, strings.SplitN(file.String(), "\n", 2)[1][:2])
+		links, refusals := read(file.String(), Options{})
+		require.Empty(t, refusals)
+		require.Equal(t, []client.NewLink{{Code: code, URL: want.URL, Title: title, Owner: "team", Kind: client.Named, CreatedAt: day}}, links)
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, file string) {
+		links, _ := read(file, Options{})
+		assert.False(t, slices.ContainsFunc(links, func(l client.NewLink) bool {
+			return l.URL == "" || l.Code == "" && l.Alias == "" && l.Kind != client.Hash
+		}), "every link has a URL, and the same code on each run")
+	})
+}

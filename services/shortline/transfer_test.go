@@ -1,0 +1,75 @@
+package main
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// exported returns the rows of an export, sorted, and without the short URLs, which have the server's address.
+func exported(t *testing.T, s server) (rows []string) {
+	records, err := csv.NewReader(strings.NewReader(s.command("", "export").out)).ReadAll()
+	require.NoError(t, err)
+	for _, record := range records[1:] {
+		rows = append(rows, strings.Join(slices.Delete(record, 1, 2), "|"))
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+func TestExportThenImportMovesEverything(t *testing.T) {
+	t.Parallel()
+	from, to := start(t, "serve", embeddedFlags(t)...), start(t, "serve", clusterFlags(t)...)
+	key, live, down := from.newKey("team"), from.shorten(first), from.shorten(second)
+	from.api(key, 200, "POST", "/batch", `{"links":[
+		{"url":"example.com/first","alias":"Alias","title":"=HYPERLINK(\"x\"), 'quoted'\nsecond line","expires_at":"2999-01-01T00:00:00Z"},
+		{"url":"example.com/second","code":"-exact","clicks":7,"title":"'=not ours"}, {"url":"example.com","alias":"deleted"}]}`)
+	from.api(key, 204, "DELETE", "/links/deleted", "")
+	from.api(adminKey, 200, "GET", "/links/"+live, "")
+	from.api(adminKey, 204, "PUT", "/takedowns/"+down, "")
+	file := from.command("", "export").out
+	assert.Contains(t, file, `"'=HYPERLINK`)
+	assert.Contains(t, file, "\n'-exact,")
+
+	assert.Equal(t, result{out: "Dry run. Would import: 5. Already there: 0. Refused: 0.\n"}, to.command(file, "import", "-", "--dry-run"))
+	assert.Empty(t, exported(t, to))
+	assert.Equal(t, result{out: "Imported: 5. Already there: 0. Refused: 0.\n"}, to.command(file, "import", "-"))
+	assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, to.command(file, "import", "-"))
+	assert.Equal(t, exported(t, from), exported(t, to))
+	assert.Equal(t, []any{first, 410, first, second, 404, 410},
+		[]any{to.shows(live), to.shows(down), to.shows("ALIAS"), to.shows("-exact"), to.shows("-EXACT"), to.shows("deleted")})
+	assert.Len(t, to.api(to.newKey("team"), 200, "GET", "/links", "").Field("links"), 2)
+}
+
+func TestImportReportsBadRowsAndTakesTheRest(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", embeddedFlags(t)...)
+	const file = `source,target,hits
+/good/,https://example.com/first,3
+/good/,https://example.com/second,3
+/bad url/,https://example.com/first,3
+/count/,https://example.com/first,many
+/script/,javascript:alert(1),0
+/Good/,https://example.com/second,1
+`
+	for _, flags := range [][]string{{"--dry-run"}, {}} {
+		got := s.command(file, append([]string{"import", "-"}, flags...)...)
+		assert.Equal(t, 1, got.status)
+		assert.Regexp(t, `(?s)^line 3: .*taken.*\nline 4: .*letters.*\nline 5: hits "many".*\nline 6: .*javascript`, got.err)
+		assert.Contains(t, got.out, ": 2. Already there: 0. Refused: 4.")
+	}
+	assert.Equal(t, []any{first, second}, []any{s.shows("good"), s.shows("Good")})
+}
+
+func TestImportOfAListGivesHashLinksDespiteTheRateLimit(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", append(embeddedFlags(t), "--api-rate=1", "--api-burst=1")...)
+	got := s.command(first+"\n\nexample.com/second\n", "import", "-")
+	base := "http://" + s.raw.Addr + "/"
+	assert.Equal(t, result{out: base + s.shorten(first) + "\t" + first + "\n" + base + s.shorten(second) + "\t" + second +
+		"\nImported: 2. Already there: 0. Refused: 0.\n"}, got)
+}
