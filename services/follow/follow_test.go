@@ -148,7 +148,7 @@ func TestTheEdgeIsReadyOnceItHasReplayed(t *testing.T) {
 	e := w.newEdge(w.Join(), Config{})
 	e.Break(dt.Table...)
 	require.Error(t, e.Ready())
-	e.Go(e.Edge.Run)
+	e.start()
 	dt.Await(t, "readiness", func() bool { return e.Ready() == nil })
 	assert.Equal(t, first, e.shows(l.Code))
 

@@ -48,13 +48,15 @@ func (w world) newEdge(p *dt.Process, config Config) testEdge {
 // edge has caught up, with a replay of all links unless the config says otherwise.
 func (w world) edge(config Config) testEdge {
 	e := w.newEdge(w.Join(), config)
-	e.Go(e.Edge.Run)
+	e.start()
 	dt.Await(w.t, "catching up", func() bool {
 		_, err := e.resolver.pending.backlogs[0].find(unknown)
 		return err == nil && !e.resolver.cache.replaying(unknown)
 	})
 	return e
 }
+
+func (e testEdge) start() { e.Go(e.Run) }
 
 // shows returns the Location, or else the status.
 func (e testEdge) shows(code string) any {
@@ -84,8 +86,9 @@ func (w world) name(l link.Link) link.Link {
 	return stored
 }
 
-func (w world) edit(code, url string) link.Link {
-	l, err := w.Links.Update(w.t.Context(), code, func(l *link.Link) error { l.URL = url; return nil })
+// edit points the link "a" at second.
+func (w world) edit() link.Link {
+	l, err := w.Links.Update(w.t.Context(), "a", func(l *link.Link) error { l.URL = second; return nil })
 	require.NoError(w.t, err)
 	return l
 }

@@ -91,7 +91,7 @@ func TestAnEdgeThatLacksSomePendingCommandsIsNeverSure(t *testing.T) {
 	t.Run("loading", func(t *testing.T) {
 		w := newWorld(t)
 		e := w.newEdge(w.Join(dt.Committed), Config{})
-		e.Go(e.Edge.Run)
+		e.start()
 		assert.Equal(t, 503, e.shows(unknown))
 		assert.Equal(t, 404, e.shows("no-hash-shape"))
 		e.Mend(dt.Committed)
@@ -158,7 +158,7 @@ func TestALookupThatARecordOvertakesCachesNothing(t *testing.T) {
 	reached, release := e.HoldAnswer(dt.Get, "a")
 	slow := e.showsLater("a")
 	<-reached
-	w.publishTo(e, w.edit("a", second))
+	w.publishTo(e, w.edit())
 	release()
 	assert.Equal(t, first, <-slow)
 	assert.Equal(t, second, e.shows("a"))
@@ -167,7 +167,7 @@ func TestALookupThatARecordOvertakesCachesNothing(t *testing.T) {
 func TestALateRecordOfANamedLinkFillsNothing(t *testing.T) {
 	w := newWorld(t)
 	e, old := w.edge(Config{}), w.name(link.Link{Code: "a", URL: first})
-	w.edit("a", second)
+	w.edit()
 	require.Equal(t, second, e.shows("a"))
 	e.Break(dt.Table...)
 	w.publishTo(e, old)
@@ -180,7 +180,7 @@ func TestALateRecordOfANamedLinkFillsNothing(t *testing.T) {
 func TestTheReplayKeepsTheNewestVersionInAnyOrder(t *testing.T) {
 	w := newWorld(t)
 	old := w.name(link.Link{Code: "a", URL: first})
-	w.publish(w.edit("a", second))
+	w.publish(w.edit())
 	w.publish(old)
 	e := w.edge(Config{})
 	e.Break(dt.Table...)
@@ -191,9 +191,9 @@ func TestTheReplayKeepsTheNewestVersionInAnyOrder(t *testing.T) {
 func TestALateReplayDoesNotUndoWhatWasShown(t *testing.T) {
 	w := newWorld(t)
 	w.publish(w.name(link.Link{Code: "a", URL: first}))
-	w.edit("a", second)
+	w.edit()
 	e := w.newEdge(w.Join(dt.Log...), Config{})
-	e.Go(e.Edge.Run)
+	e.start()
 	require.NoError(t, e.Ready())
 	require.Equal(t, second, e.shows("a"))
 	e.resolver.cache.drop("a")
@@ -226,7 +226,7 @@ func TestATakedownIsNeverUndone(t *testing.T) {
 		})
 		p.Mend(dt.End, dt.OffsetAt, dt.Committed)
 		e := w.newEdge(p, Config{})
-		e.Go(e.Edge.Run)
+		e.start()
 		ends := e.Count(dt.End)
 		dt.Await(t, "retries", func() bool { return e.Count(dt.End) > ends+3 })
 		e.Break(dt.Get)

@@ -57,7 +57,7 @@ func fromTarget(raw string) (string, *httpd.Problem) {
 	}
 	decoded, err := url.PathUnescape(raw)
 	if err != nil {
-		return "", badInput("The URL is percent-encoded, but has a %% that is not followed by two hex digits.")
+		return "", badInput("The URL is percent-encoded, but has a % that is not followed by two hex digits.")
 	}
 	return decoded, nil
 }
@@ -123,6 +123,6 @@ func missing() *httpd.Problem {
 
 func moreThanOne() *httpd.Problem { return badInput("The field url is given more than once.") }
 
-func badInput(format string, args ...any) *httpd.Problem {
-	return httpd.NewProblem(fasthttp.StatusBadRequest, format, args...)
+func badInput(detail string) *httpd.Problem {
+	return httpd.NewProblem(fasthttp.StatusBadRequest, "%s", detail)
 }

@@ -59,7 +59,7 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 	}
 	summary, err := importer.Run(ctx, io.TeeReader(input, bar))
 	bar.Close()
-	if summary != (transfer.Summary{}) {
+	if err == nil || summary != (transfer.Summary{}) {
 		verb := "Imported"
 		if i.DryRun {
 			verb = "Dry run. Would import"

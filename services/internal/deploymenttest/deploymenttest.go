@@ -81,7 +81,7 @@ func (b *Backends) Join(broken ...Call) *Process {
 	p := &Process{Hooks: new(Hooks), registry: prometheus.NewRegistry(), t: b.t}
 	p.Break(broken...)
 	p.Deployment = deployment.New(hookedLog{b.Bus.Log, p.Hooks}, hookedStore{b.Store, p.Hooks}, b.Logger, p.registry)
-	require.NoError(b.t, p.Deployment.Join(b.t.Context()))
+	require.NoError(b.t, p.Join(b.t.Context()))
 	p.Go(p.Run)
 	return p
 }

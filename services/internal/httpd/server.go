@@ -59,7 +59,9 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 		mux.logger.Warn("some connections outlasted the drain")
 	}
 	_ = listener.Close() // in case Serve had not yet begun
-	<-served
+	if err := <-served; err != nil {
+		mux.logger.Debug("the listener closed", "error", err)
+	}
 	return nil
 }
 

@@ -26,6 +26,7 @@ var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
 	namedMonth  = regexp.MustCompile(`^(\d{1,2})-([A-Za-z]{3,9})-(\d{4}|\d{2})\b`)
 	serialDate  = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d+$`)
 	// A count is whole, so a mark before three digits can only group thousands.
 	wholeNumber = regexp.MustCompile(`^\+?(\d+|\d{1,3}(?:[,. '’\x{a0}\x{202f}]\d{2,3})*[,. '’\x{a0}\x{202f}]\d{3})(?:[.,]0{1,2})?$`)
 )
@@ -126,6 +127,12 @@ func parseCount(cell string) (uint64, error) {
 		digits := strings.Join(strings.FieldsFunc(m[1], func(r rune) bool { return r < '0' || r > '9' }), "")
 		if count, err := strconv.ParseUint(digits, 10, 53); err == nil {
 			return count, nil
+		}
+	}
+	if scientific.MatchString(cell) {
+		count, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+		if err == nil && count == math.Trunc(count) && count < 1<<53 {
+			return uint64(count), nil
 		}
 	}
 	return 0, errors.New("it is not a whole number")

@@ -66,7 +66,7 @@ func (im *Importer) Run(ctx context.Context, r io.Reader) (summary Summary, err 
 		return summary, err
 	}
 	err = im.send(ctx, batch, &summary)
-	if err == nil && summary == (Summary{}) {
+	if err == nil && summary == (Summary{}) && f.header == nil {
 		err = errors.New("the file has no links")
 	}
 	return summary, err

@@ -102,6 +102,14 @@ func TestDates(t *testing.T) {
 	assert.Equal(t, time.February, links[0].CreatedAt.Month(), "a later row shows the order")
 }
 
+func TestCounts(t *testing.T) {
+	for _, cell := range []string{"1234000", "1,234,000", "1.234.000,00", "1 234 000", "12,34,000", "1234000.0", "1.234E+06"} {
+		count, err := parseCount(cell)
+		assert.NoError(t, err, cell)
+		assert.EqualValues(t, 1234000, count, cell)
+	}
+}
+
 func TestABadRowCostsOnlyItself(t *testing.T) {
 	for row, cause := range map[string]string{
 		`b,"https://example.com/open,1`:                  "quote",

@@ -77,7 +77,7 @@ func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, w
 	for {
 		err := c.takePart(ctx)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being told to stop is no failure
 		}
 		if errors.Is(err, errClosed) {
 			return err

@@ -29,7 +29,7 @@ func recordsComeBack(t *testing.T, log eventlog.Log, _ int) {
 	assert.Zero(t, records[0].Offset)
 	for i, record := range records {
 		assert.Equal(t, sent[i], [2]string{string(record.Key), string(record.Value)})
-		assert.WithinDuration(t, time.Now(), record.Time, patience)
+		assert.Less(t, time.Since(record.Time).Abs(), patience)
 		assert.Equal(t, records[i:], ReadFrom(t, log, links(0), record.Offset))
 	}
 }

@@ -1,0 +1,118 @@
+// Package browser_test uses the web page in headless Chromium, as a person would.
+package browser_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for a picture of each screen, on a desktop and a phone, light and dark")
+
+// The headless browser's own name would count as a bot's.
+const desktopChrome = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+// openBrowser fails the test at any exception, or breach of the Content-Security-Policy. It reaches only loopback.
+func openBrowser(t *testing.T) browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.UserAgent(desktopChrome),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+	ctx, cancel := context.WithTimeout(context.Background(), 3*rig.Patience)
+	ctx, stopProcess := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	var listening sync.WaitGroup
+	t.Cleanup(func() {
+		closeTab()
+		stopProcess()
+		cancel()
+		listening.Wait()
+	})
+	b := browser{t, ctx}
+	b.do(chromedp.EmulateViewport(1180, 760))
+	messages := chromedp.Console(ctx)
+	listening.Go(func() {
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			assert.False(t, m.IsException() || m.Type == "error" && m.Source != "network", m.Text)
+		}
+	})
+	return b
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func (b browser) eval(expression string) (string, error) {
+	return chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+}
+
+// await waits until a JavaScript expression has this value.
+func (b browser) await(expression, want string) {
+	b.t.Helper()
+	require.NoError(b.t, rig.AwaitFor(rig.Patience/3, func() error {
+		got, err := b.eval(expression)
+		if err == nil && got != want {
+			return fmt.Errorf("%s is %q, not %q", expression, got, want)
+		}
+		return err
+	}))
+}
+
+func (b browser) sees(selector, text string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf("document.querySelector(%q)?.innerText", selector), text)
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// enter types over what a field has. Text that ends in "\r" submits its form.
+func (b browser) enter(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.Focus(chromedp.CSS(selector)))
+	_, err := b.eval("document.activeElement.select()")
+	require.NoError(b.t, err)
+	b.do(chromedp.KeyEvent(text))
+}
+
+// look checks that the screen fits a phone as well as a desktop, and takes pictures if asked to.
+func (b browser) look(name string) {
+	b.t.Helper()
+	for _, screen := range []struct {
+		name, scheme  string
+		width, height int64
+	}{{"phone", "dark", 360, 720}, {"phone", "light", 360, 720}, {"desktop", "dark", 1180, 760}, {"desktop", "light", 1180, 760}} {
+		b.do(chromedp.EmulateViewport(screen.width, screen.height))
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
+		require.NoError(b.t, err)
+		b.await("document.documentElement.scrollWidth <= innerWidth && [...document.images].every((i) => i.complete)", "true")
+		if *screenshots != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			require.NoError(b.t, err)
+			require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+screen.name+"-"+screen.scheme+".png"), picture, 0o600))
+		}
+	}
+}

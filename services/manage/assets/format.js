@@ -1,0 +1,34 @@
+// Says numbers, times and states as the user reads them.
+
+/** @param {number} n */
+export const number = (n) => n.toLocaleString();
+
+/** @param {number} n */
+export const clicks = (n) => `${number(n)} ${n === 1 ? "click" : "clicks"}`;
+
+/** @param {string} time in RFC 3339 */
+export const date = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+/** @param {string} url */
+export const withoutScheme = (url) => url.replace(/^https?:\/\//, "");
+
+/** @param {string} local the value of a datetime-local input @returns {string | null} */
+export const fromInput = (local) => (local ? new Date(local).toISOString() : null);
+
+/** @param {string | null} time in RFC 3339 */
+export function toInput(time) {
+  if (!time) return "";
+  const t = new Date(time);
+  return new Date(t - t.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** @param {{taken_down: boolean, expires_at: string | null}} link */
+export const isLive = (link) => !link.taken_down && !(link.expires_at && new Date(link.expires_at) <= new Date());
+
+/** @param {HTMLElement} badge @param {{taken_down: boolean, expires_at: string | null}} link */
+export function showState(badge, link) {
+  badge.classList.toggle("off", !isLive(link));
+  if (link.taken_down) badge.textContent = "Taken down";
+  else if (!isLive(link)) badge.textContent = "Expired";
+  else badge.textContent = link.expires_at ? "Expires " + date(link.expires_at) : "";
+}
