@@ -32,7 +32,7 @@ test-integration: ## Test against real Kafka and a DynamoDB API server (needs Do
 test-faults: ## Check the promises under crashes and outages (needs Docker)
 	go test -count=1 -timeout=10m ./services/integration/faults/... $(ARGS)
 
-bench: build ## Measure throughput and latency (needs Docker)
+bench: ## Measure against nginx (needs Linux, two cores, Docker, nginx and wrk)
 	go run ./services/integration/bench $(ARGS)
 
 backends-up: ## Start Kafka on 127.0.0.1:9092 and the DynamoDB API on 127.0.0.1:8000 (needs Docker)

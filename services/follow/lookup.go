@@ -138,6 +138,7 @@ func (l *lookup) read(through *breaker.Breaker, percent int, call func(context.C
 			l.reads.Reserve()
 		}
 		l.paid = false
+		l.readCount.Inc()
 		ctx, cancel := l.until(percent)
 		defer cancel()
 		return call(ctx)

@@ -40,7 +40,8 @@ type resolver struct {
 	flights      singleflight.Group
 	begun        atomic.Uint64 // lookups
 
-	sources sources
+	sources   sources
+	readCount prometheus.Counter
 }
 
 // sources count where the answers came from.
@@ -57,6 +58,9 @@ func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) 
 		reads: rate.NewLimiter(rate.Limit(config.ReadsPerSecond), max(config.ReadsPerSecond/10, maxReadsPerLookup)),
 		index: breaker.NewGroup(d.Logger, "read the index").New(),
 		table: breaker.NewGroup(d.Logger, "read the table").New(),
+		readCount: promauto.With(d.Registry).NewCounter(prometheus.CounterOpts{
+			Name: "shortline_lookup_reads_total", Help: "Reads of the table and its index, which --lookup-rate bounds.",
+		}),
 		sources: sources{
 			cache: by("cache"), index: by("index"), table: by("table"), pending: by("pending"),
 			stale: by("stale"), absent: by("absent"), unsure: by("unsure"),

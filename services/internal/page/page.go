@@ -71,6 +71,9 @@ func (h Home) Bookmarklet() template.URL {
 // Link is a short link and its destination.
 type Link struct{ Code, ShortURL, URL string }
 
+// Prefix is the short URL up to its code, where a narrow screen may break it.
+func (l Link) Prefix() string { return strings.TrimSuffix(l.ShortURL, l.Code) }
+
 // Host is the destination's host.
 func (l Link) Host() string {
 	_, rest, _ := strings.Cut(l.URL, "://")

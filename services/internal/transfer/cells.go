@@ -26,7 +26,7 @@ var (
 	numericDate = regexp.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
 	namedMonth  = regexp.MustCompile(`^(\d{1,2})-([A-Za-z]{3,9})-(\d{4}|\d{2})\b`)
 	serialDate  = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
-	scientific = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d+$`)
+	scientific  = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+?\d+$`)
 	// A count is whole, so a mark before three digits can only group thousands.
 	wholeNumber = regexp.MustCompile(`^\+?(\d+|\d{1,3}(?:[,. '’\x{a0}\x{202f}]\d{2,3})*[,. '’\x{a0}\x{202f}]\d{3})(?:[.,]0{1,2})?$`)
 )

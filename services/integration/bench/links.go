@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/integration/rig"
+	"github.com/shortline-dev/shortline/services/internal/bus"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/link"
+)
+
+// urlPrefix and a number make a URL of about 75 bytes.
+const urlPrefix = "https://www.example.com/articles/2024/a-typical-title?utm_source=bench&id="
+
+var codes, _ = shortcode.New(rig.Secret, shortcode.DefaultLength) // fails only for other arguments
+
+// linkSet is made-up links, with their codes in a file for wrk.
+type linkSet struct {
+	codes []string
+	file  string
+}
+
+func (linkSet) url(i int) string { return urlPrefix + strconv.Itoa(i) }
+
+func (b *bench) newLinkSet(count int) (linkSet, error) {
+	links := linkSet{file: filepath.Join(b.dir, fmt.Sprint("codes", count))}
+	for i := range count {
+		links.codes = append(links.codes, codes.Code(links.url(i)))
+	}
+	return links, os.WriteFile(links.file, []byte(strings.Join(links.codes, "\n")), 0o600)
+}
+
+func (links linkSet) checker(s server) func() error {
+	return func() error {
+		i := rand.N(len(links.codes))
+		return rig.Do(http.MethodGet, s.url+"/"+links.codes[i], nil, false).Is(http.StatusFound, links.url(i))
+	}
+}
+
+// publish puts the links in the topic links, as a busy writer would. The table doesn't get them, so every
+// redirect that works is from the cache.
+func (b *bench) publish(d *rig.Deployment, links linkSet) error {
+	events := bus.New(d.Log, slog.Default(), prometheus.NewRegistry())
+	events.SetPartitions(d.Partitions)
+	return rig.Each(len(links.codes), 1000, func(i int) error {
+		l := link.Link{Code: links.codes[i], URL: links.url(i), Created: link.Now(), Version: 1}
+		return events.Publish(b.ctx, eventlog.Links, l.Code, l.Event())
+	})
+}
+
+func (b *bench) following(r *row, s server, links linkSet) contender {
+	return contender{r, func() (sample, error) { return b.measure(s, connections, links.checker(s), "follow", links.file) }}
+}
+
+func (b *bench) creating(r *row, p *rig.Process, conns int) contender {
+	check := func() error {
+		url := fmt.Sprint(urlPrefix, "check", rand.Uint64())
+		if answer := p.Shorten(url); answer.Code() != codes.Code(url) {
+			return fmt.Errorf("%s gave %d %s", url, answer.Status, answer.Body)
+		}
+		return nil
+	}
+	return contender{r, func() (sample, error) {
+		return b.measure(serverOf(p), conns, check, "create", fmt.Sprint(urlPrefix, rand.Uint32(), "-"))
+	}}
+}

@@ -1,0 +1,32 @@
+-- wrk -s load.lua URL -- follow FILE    asks for the codes in FILE, at random
+--                     -- unknown        asks for codes that don't exist
+--                     -- create PREFIX  shortens new URLs
+local count = 0
+
+function init(args)
+  local agent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+  local rest = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\nUser-Agent: " .. agent .. "\r\n\r\n"
+  if args[1] == "follow" then
+    local requests = {}
+    for code in io.lines(args[2]) do
+      requests[#requests + 1] = "GET /" .. code .. rest
+    end
+    collectgarbage("stop") -- a sweep of a million strings would show as the server's latency
+    target = function() return requests[math.random(#requests)] end
+  elseif args[1] == "unknown" then
+    target = function() return string.format("GET /x%010d", math.random(2 ^ 30)) .. rest end
+  else
+    target = function()
+      count = count + 1
+      return "PUT /shorten/" .. args[2] .. count .. rest
+    end
+  end
+end
+
+function request() return target() end
+
+function done(summary, latency)
+  local e = summary.errors
+  io.write(string.format('\nRESULT {"Requests":%d,"Micros":%d,"Refused":%d,"Broken":%d,"P50":%d,"P99":%d}\n',
+    summary.requests, summary.duration, e.status, e.connect + e.read + e.write + e.timeout, latency:percentile(50), latency:percentile(99)))
+end

@@ -1,0 +1,119 @@
+// Bench measures Shortline against nginx on loopback, and prints a table of medians. The server under test has
+// the first core, and the load has the second.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/integration/backends"
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+var (
+	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx")
+	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, flood, size, mix")
+)
+
+const (
+	partitions = 12
+	hotLinks   = 10_000
+)
+
+// bench is what the parts share.
+type bench struct {
+	ctx         context.Context
+	binary, dir string
+	kafka       *backends.Kafka
+	table       *backends.DynamoDB
+	results     results
+}
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	for _, program := range []string{"nginx", "wrk", "taskset"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return err
+		}
+	}
+	b := &bench{ctx: ctx}
+	if b.dir, err = os.MkdirTemp("", "shortline-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if b.binary, err = rig.Build(b.dir); err != nil {
+		return err
+	}
+	// A broker with the optimising compiler, which the tests do without.
+	jvm := map[string]string{"KAFKA_JVM_PERFORMANCE_OPTS": "-XX:+UseSerialGC -XX:-UsePerfData", "KAFKA_HEAP_OPTS": "-Xms1g -Xmx1g"}
+	if b.kafka, err = backends.StartKafka(ctx, backends.KafkaOptions{Env: jvm}); err != nil {
+		return err
+	}
+	defer b.kafka.Close()
+	if b.table, err = backends.StartDynamoDB(ctx); err != nil {
+		return err
+	}
+	defer b.table.Close()
+	for _, part := range []struct {
+		name string
+		run  func() error
+	}{{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer}, {"mix", b.mix}} {
+		if wanted.MatchString(part.name) && ctx.Err() == nil {
+			log.Println("measuring", part.name)
+			if partErr := part.run(); partErr != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", part.name, partErr))
+			}
+		}
+	}
+	b.results.print(os.Stdout)
+	return err
+}
+
+func (b *bench) deploy() (*rig.Deployment, error) {
+	return rig.NewDeployment(b.binary, b.dir, b.kafka.Addrs, b.table.Endpoint(), partitions)
+}
+
+// limited keeps the rate limiters at work, with limits that are never reached.
+var limited = map[string][]string{
+	"shorten": {"--shorten-rate=10000000", "--shorten-burst=10000000"},
+	"follow":  {"--follow-rate=10000000", "--follow-burst=10000000"},
+}
+
+func startOnFirstCore(p *rig.Process) error {
+	p.Argv = append([]string{"taskset", "-c", "0"}, p.Argv...)
+	return p.Start()
+}
+
+func (b *bench) embedded() (*rig.Process, error) {
+	data, err := os.MkdirTemp(b.dir, "data")
+	if err != nil {
+		return nil, err
+	}
+	argv := slices.Concat([]string{b.binary, "serve", "--data", data, "--secret", rig.Secret}, limited["shorten"], limited["follow"])
+	p := rig.NewProcess(data, "serve", argv...)
+	return p, startOnFirstCore(p)
+}

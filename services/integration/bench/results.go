@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// sample is one run.
+type sample struct {
+	perSecond float64
+	cpu       time.Duration // of the server, for each request
+	p50, p99  time.Duration
+	memoryMB  float64 // resident
+}
+
+type row struct {
+	name    string
+	samples []sample
+	// baseline is the row that this one alternated with, if any.
+	baseline *row
+}
+
+type results struct {
+	rows  []*row
+	notes []string
+}
+
+func (r *results) add(name string, baseline *row) *row {
+	r.rows = append(r.rows, &row{name: name, baseline: baseline})
+	return r.rows[len(r.rows)-1]
+}
+
+func (r *results) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+func (r *row) median(of func(sample) float64) float64 {
+	var values []float64
+	for _, s := range r.samples {
+		values = append(values, of(s))
+	}
+	return median(values)
+}
+
+// ratio is the median of each round's ratio, since the machine's speed drifts between rounds.
+func (r *row) ratio(of func(sample) float64) string {
+	if r.baseline == nil {
+		return ""
+	}
+	var ratios []float64
+	for i, s := range r.samples {
+		ratios = append(ratios, of(s)/of(r.baseline.samples[i]))
+	}
+	return fmt.Sprintf("%.2f", median(ratios))
+}
+
+func (r *results) print(w io.Writer) {
+	rate := func(s sample) float64 { return s.perSecond }
+	cpu := func(s sample) float64 { return s.cpu.Seconds() * 1e6 }
+	fmt.Fprintln(w, "| work | a second | ratio | CPU µs | ratio | p50 ms | p99 ms | memory MB |\n| --- | --: | --: | --: | --: | --: | --: | --: |")
+	for _, row := range r.rows {
+		if len(row.samples) > 0 {
+			fmt.Fprintf(w, "| %s | %.0f | %s | %.1f | %s | %.2f | %.2f | %.0f |\n", row.name, row.median(rate), row.ratio(rate), row.median(cpu), row.ratio(cpu),
+				row.median(func(s sample) float64 { return s.p50.Seconds() * 1e3 }), row.median(func(s sample) float64 { return s.p99.Seconds() * 1e3 }),
+				row.median(func(s sample) float64 { return s.memoryMB }))
+		}
+	}
+	fmt.Fprintln(w)
+	for _, note := range r.notes {
+		fmt.Fprintln(w, "-", note)
+	}
+}
+
+// contender is a row, and how to take a sample for it.
+type contender struct {
+	*row
+	run func() (sample, error)
+}
+
+// alternate runs each contender in turn, after a round that only warms them up.
+func alternate(contenders ...contender) error {
+	for round := range *rounds + 1 {
+		for _, c := range contenders {
+			s, err := c.run()
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
+			if round > 0 {
+				c.samples = append(c.samples, s)
+			}
+		}
+	}
+	return nil
+}
