@@ -18,8 +18,6 @@ const (
 	replayPatience = 5 * time.Second
 	// clockSkew is how far the brokers' clocks may be behind ours.
 	clockSkew = time.Minute
-	// tailPause lets records gather. A fetch for each would cost the edge and the broker more than the record.
-	tailPause = 25 * time.Millisecond
 )
 
 // feed fills the cache from the topic links: first a replay of the recent past, and then each new record.
@@ -101,20 +99,7 @@ func (f *feed) tail(ctx context.Context, reader *bus.Reader) {
 			return
 		}
 		f.apply(records, false)
-		if isTrickle(records) {
-			retry.Sleep(ctx, tailPause)
-		}
 	}
-}
-
-// isTrickle reports whether a read was far from full, so that its reader is at the partition's end.
-func isTrickle(records []eventlog.Record) bool {
-	const few = 256 << 10
-	size := 0
-	for i := range records {
-		size += len(records[i].Value)
-	}
-	return size > 0 && size < few
 }
 
 func (f *feed) apply(records []eventlog.Record, replayed bool) {

@@ -108,6 +108,7 @@ func (p *pending) run(ctx context.Context) {
 func (p *pending) tail(ctx context.Context, partition eventlog.Partition) {
 	b := p.backlogs[partition.Index]
 	reader := p.Bus.NewReader("pending", partition, 0)
+	reader.Hurry = b.wanted
 	for ctx.Err() == nil {
 		from, room := b.next()
 		if !room {
@@ -124,11 +125,5 @@ func (p *pending) tail(ctx context.Context, partition eventlog.Partition) {
 			continue
 		}
 		b.add(records, reader.Offset)
-		if isTrickle(records) {
-			select {
-			case <-b.wanted:
-			case <-time.After(tailPause):
-			}
-		}
 	}
 }

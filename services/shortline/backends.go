@@ -103,6 +103,7 @@ func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger
 			return nil, fmt.Errorf("--data: %w", err)
 		}
 		b.Deployment = deployment.New(b.folder.Log, b.folder.Store, logger, b.metrics)
+		b.Links.URLKeys = nil
 		secret, err = b.credential(secret, datadir.SecretFile)
 	}
 	if err == nil && secret != "" {

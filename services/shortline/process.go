@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -39,6 +41,7 @@ type process struct {
 	// ownBaseURL is false if the base URL is only a guess from --listen.
 	ownBaseURL bool
 	ready      func() error
+	cacheMB    int
 	// background runs until the last request is answered.
 	background []func(context.Context) error
 }
@@ -85,6 +88,7 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 	if err := f.wire(p, services); err != nil {
 		return err
 	}
+	paceCollector(p.cacheMB)
 	return p.serve(ctx, listener, f.AdminListen)
 }
 
@@ -103,6 +107,15 @@ func (f processFlags) wire(p *process, services []service) error {
 		}
 	}
 	return nil
+}
+
+// paceCollector lets about 64 MB of garbage gather. By default the collector would run all the time on a small
+// heap, and on a large one let garbage grow as large as the cache, which makes none.
+func paceCollector(cacheMB int) {
+	const garbageMB, otherMB = 64, 20
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(max(100*garbageMB/(cacheMB+otherMB), 1))
+	}
 }
 
 // serve stops in order: no new requests, then those in flight, then the background work that they feed.

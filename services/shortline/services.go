@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/shortline-dev/shortline/services/follow"
@@ -121,11 +119,7 @@ func (f followFlags) wire(p *process) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOGC") == "" {
-		// By default the collector would let garbage grow as large as the cache, which makes none.
-		const garbageMB = 64
-		debug.SetGCPercent(max(100*garbageMB/(f.CacheMB+garbageMB), 1))
-	}
+	p.cacheMB = f.CacheMB
 	edge.Register(p.mux)
 	p.ready = edge.Ready
 	p.keepRunning(edge.Run)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/shortline-dev/shortline/services/internal/deployment"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
@@ -74,9 +75,11 @@ func Unlimited(service string) []string {
 	return append(flags[service], "--admin-key", AdminKey)
 }
 
+var processCount atomic.Int64
+
 // Add returns a process of the service that is not yet started. Close kills it.
 func (d *Deployment) Add(service string, flags ...string) *Process {
-	name := fmt.Sprintf("%s-%d", service, len(d.processes)+1)
+	name := fmt.Sprintf("%s-%d", service, processCount.Add(1))
 	p := NewProcess(d.Dir, name, slices.Concat([]string{d.Binary, service}, d.Flags, Unlimited(service), flags)...)
 	d.processes = append(d.processes, p)
 	return p

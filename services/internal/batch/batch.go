@@ -4,12 +4,16 @@ package batch
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // ErrFull means that the queue is at its bound. The item was not written.
 var ErrFull = errors.New("too many writes are waiting")
+
+const maxYields = 64
 
 // Limits bound a Queue, in the unit of the sizes given to Do.
 type Limits struct {
@@ -24,6 +28,7 @@ type Limits struct {
 type Queue[T any] struct {
 	limits Limits
 	flush  func(items []T) error
+	joins  atomic.Uint64
 
 	mu       sync.Mutex
 	waiting  []*group[T]
@@ -79,6 +84,7 @@ func (q *Queue[T]) join(item T, size int) (*group[T], error) {
 	g.items = append(g.items, item)
 	g.size += size
 	g.callers++
+	q.joins.Add(1)
 	if !q.flushing {
 		q.flushing = true
 		go q.drain()
@@ -93,8 +99,20 @@ func (q *Queue[T]) drain() {
 	}
 }
 
+// gather lets goroutines that are ready to run join the batch. The scheduler would otherwise run the flush
+// first, and on one core every batch would have one item.
+func (q *Queue[T]) gather() {
+	for range maxYields {
+		before := q.joins.Load()
+		if runtime.Gosched(); q.joins.Load() == before {
+			return
+		}
+	}
+}
+
 // next skips batches that nobody waits for, so that the end of an outage isn't spent on dead requests.
 func (q *Queue[T]) next() *group[T] {
+	q.gather()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.waiting) > 0 {

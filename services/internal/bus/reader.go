@@ -10,10 +10,19 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
+const (
+	// After a read of less than trickleBytes, which has reached the end, a reader lets records gather. A fetch
+	// for each would cost the reader and the broker far more than the record does.
+	trickleBytes = 256 << 10
+	gatherTime   = 50 * time.Millisecond
+)
+
 // Reader reads one partition in order, through outages, and reports its lag. One goroutine uses it.
 type Reader struct {
 	// Offset is where the next read starts. The owner may move it.
 	Offset int64
+	// Hurry, if it is set, cuts the wait for records to gather short.
+	Hurry <-chan struct{}
 
 	bus       *Bus
 	partition eventlog.Partition
@@ -21,6 +30,7 @@ type Reader struct {
 	lag       prometheus.Gauge
 	stalled   prometheus.Gauge
 	current   time.Time // the reader has seen all that was appended before this
+	gathered  time.Time // when the next read is due
 }
 
 // NewReader starts at offset. The name labels its metrics.
@@ -40,14 +50,28 @@ func (r *Reader) Close() {
 
 // Next returns the next records, or none if half a second brings none. It fails only once ctx has ended.
 func (r *Reader) Next(ctx context.Context) (records []eventlog.Record, err error) {
+	if wait := time.Until(r.gathered); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-r.Hurry:
+		case <-ctx.Done():
+		}
+	}
 	err = r.bus.reading.Do(ctx, func() (err error) {
 		records, err = r.Try(ctx)
 		return err
 	})
+	size := 0
+	for i := range records {
+		size += len(records[i].Value)
+	}
+	if r.gathered = (time.Time{}); size > 0 && size < trickleBytes {
+		r.gathered = time.Now().Add(gatherTime)
+	}
 	return records, err
 }
 
-// Try is Next with no retry.
+// Try is Next with no wait for records to gather, and no retry.
 func (r *Reader) Try(ctx context.Context) ([]eventlog.Record, error) {
 	records, next, err := r.bus.Read(ctx, r.partition, r.Offset)
 	switch {

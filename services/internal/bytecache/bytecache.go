@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"math"
 	"math/bits"
+	"runtime"
 
 	"github.com/allegro/bigcache/v3"
 )
@@ -16,7 +17,10 @@ const (
 	entriesPercent = 70
 	// A shard is far larger than the largest entry, because one that doesn't fit empties its shard.
 	shardsPerMB = 2
-	maxShards   = 256
+	// More shards than the cores can contend for would only scatter hot entries over more pages.
+	shardsPerCore = 8
+	// bigcache indexes a shard with 32 bits.
+	maxShardMB = 1024
 	// bigcache makes room for this many entries in each shard at the least.
 	minShardEntries = 10
 )
@@ -25,7 +29,8 @@ const (
 // time, so the callers keep one in the value.
 func New(megabytes int) (*bigcache.BigCache, error) {
 	entriesMB := max(megabytes*entriesPercent/100, 1)
-	shards := min(1<<(bits.Len(uint(entriesMB*shardsPerMB))-1), maxShards)
+	wanted := min(entriesMB*shardsPerMB, max(shardsPerCore*runtime.GOMAXPROCS(0), entriesMB/maxShardMB))
+	shards := 1 << (bits.Len(uint(wanted)) - 1)
 	cache, err := bigcache.New(context.Background(), bigcache.Config{
 		Shards:           shards,
 		LifeWindow:       math.MaxInt64,

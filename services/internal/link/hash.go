@@ -66,6 +66,9 @@ func (t *Table) syncURLItem(ctx context.Context, l Link) error {
 // putURLItem creates the URL item, or brings it up to l's version. A takedown creates it too, so that a slow
 // writer can't put an item from before the takedown in the index.
 func (t *Table) putURLItem(ctx context.Context, l Link) (URLItem, error) {
+	if t.URLKeys == nil {
+		return URLItem{}, nil
+	}
 	partition, sort := t.URLKeys(l.URL)
 	item := store.Item{
 		Key:  store.Key{Partition: hex.EncodeToString(partition[:]), Sort: hex.EncodeToString(sort[:])},

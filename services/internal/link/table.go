@@ -20,7 +20,8 @@ var errContended = errors.New("too many others are changing this link")
 // Table keeps links in a store. Every procedure is safe to repeat and to run concurrently.
 type Table struct {
 	Store store.Store
-	// URLKeys gives the key of a URL's item. Tests force collisions with a weak one.
+	// URLKeys gives the key of a URL's item. Tests force collisions with a weak one. It is nil for a store that
+	// finds a code with no index: URL items would double its writes, and never be read.
 	URLKeys func(url string) (partition, sort [16]byte)
 }
 

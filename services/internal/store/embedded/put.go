@@ -36,14 +36,6 @@ func (s *Store) Put(ctx context.Context, item store.Item, replaces uint64) error
 	if err != nil {
 		return s.explain(action, err)
 	}
-	// A duplicate is common, and need not wait for a commit.
-	existing, err := s.read(ctx, w.key)
-	if err != nil {
-		return s.explain(action, err)
-	}
-	if existing.Version != replaces {
-		return &store.ConflictError{Existing: existing}
-	}
 	if err := s.writes.Do(ctx, w, pageCost+len(w.value)); err != nil {
 		return s.explain(action, err)
 	}
@@ -58,15 +50,22 @@ func newWrite(item store.Item, replaces uint64) (*write, error) {
 func (s *Store) commit(writes []*write) error {
 	// In key order, neighbours find their pages in the processor's cache.
 	slices.SortStableFunc(writes, func(a, b *write) int { return bytes.Compare(a.key, b.key) })
-	return s.db.Update(func(tx *bolt.Tx) error {
-		items, byOwner := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket)
-		for _, w := range writes {
-			if err := w.apply(items, byOwner); err != nil {
-				return err
-			}
+	tx, err := s.db.Begin(true)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
+	items, byOwner, changed := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket), false
+	for _, w := range writes {
+		if err := w.apply(items, byOwner); err != nil {
+			return err
 		}
-		return nil
-	})
+		changed = changed || w.refusal == nil
+	}
+	if !changed {
+		return nil // duplicates cost no sync
+	}
+	return tx.Commit()
 }
 
 func (w *write) apply(items, byOwner *bolt.Bucket) error {
