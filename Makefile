@@ -2,11 +2,12 @@
 # dependency versions that "go install" gets.
 PRODUCT_GO := GOWORK=off go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The race detector needs cgo and a C compiler.
 RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
 INTEGRATION_TESTS = $(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(faults|bench)(/|$$)')
 
-.PHONY: help run build test lint generate test-integration test-faults bench backends-up backends-down images
+.PHONY: help run build test lint generate test-integration test-faults bench dist backends-up backends-down images
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,14 +27,17 @@ lint: bin/golangci-lint ## Run golangci-lint, which includes go vet, on all code
 generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (needs protoc)
 	protoc --plugin=bin/protoc-gen-go --proto_path=schemas --go_out=pkg/event --go_opt=paths=source_relative events.proto
 
-test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker and Chromium)
+test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker and more: see docs/contributing.md)
 	go test -count=1 -p=1 -timeout=10m $(INTEGRATION_TESTS) $(ARGS)
 
-test-faults: ## Check the promises under crashes and outages (needs Docker)
-	go test -count=1 -timeout=10m ./services/integration/faults/... $(ARGS)
+test-faults: ## Check the promises under crashes and outages (needs Docker; ARGS=-long for the long run)
+	go test -count=1 -v -timeout=45m ./services/integration/faults $(ARGS)
 
 bench: ## Measure against nginx (needs Linux, two cores, Docker, nginx and wrk)
 	go run ./services/integration/bench $(ARGS)
+
+dist: ## Build the release archives and their checksums in dist/
+	@scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 backends-up: ## Start Kafka on 127.0.0.1:9092 and the DynamoDB API on 127.0.0.1:8000 (needs Docker)
 	@scripts/backends.sh up
@@ -41,7 +45,7 @@ backends-up: ## Start Kafka on 127.0.0.1:9092 and the DynamoDB API on 127.0.0.1:
 backends-down: ## Remove those two servers and their data
 	@scripts/backends.sh down
 
-images: ## Build the servers' images from packages, where no container registry is in reach
+images: ## Build the tests' images from packages, where no container registry is in reach
 	@scripts/images/build.sh
 
 bin/golangci-lint: scripts/tools/lint.mod

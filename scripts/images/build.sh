@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Builds the images shortline-test/kafka and shortline-test/dynalite, for a Linux
+# Builds shortline-test/NAME for kafka, dynalite, haproxy and golang, on a Linux
 # machine that reaches Maven Central and npm but no container registry. Needs
-# Docker, a JDK (17 or later), Maven and Node.js. An image is built again only
-# when its folder or this script changes.
+# Docker, a JDK (17 or later), Maven, Node.js, HAProxy and Go. An image is built
+# again only when its sources or this script change.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -45,10 +45,28 @@ fill_dynalite() {
 	ln -s /opt/dynalite/node_modules/.bin/dynalite "$root/usr/bin/dynalite"
 }
 
-# build NAME COMMAND
+fill_haproxy() {
+	add_programs "$1" haproxy
+}
+
+# The toolchain and the product's modules, so that deployments/Dockerfile builds with no network.
+fill_golang() {
+	local root=$1
+	add_programs "$root" mkdir
+	mkdir -p "$root/usr/local"
+	cp -RL --no-preserve=ownership "$(go env GOROOT)" "$root/usr/local/go"
+	chmod -R u+w "$root/usr/local/go"
+	rm -rf "$root"/usr/local/go/{api,doc,test}
+	ln -s /usr/local/go/bin/go "$root/usr/bin/go"
+	install -D -m 644 -t "$root/etc/ssl/certs" /etc/ssl/certs/ca-certificates.crt
+	GOPROXY="file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)" GOMODCACHE="$root/go/pkg/mod" GOWORK=off \
+		go -C ../.. list -modcacherw -deps ./services/shortline >/dev/null 2>&1
+}
+
+# build NAME COMMAND SOURCE...
 build() {
 	local name=$1 image=shortline-test/$1 source built
-	source=$(cat build.sh "$name"/* | sha256sum | cut -d' ' -f1)
+	source=$(cat build.sh "${@:3}" | sha256sum | cut -d' ' -f1)
 	built=$(docker image inspect --format '{{.Config.Labels.source}}' "$image" 2>/dev/null || true)
 	if [[ $built != "$source" ]]; then
 		root=$(mktemp -d)
@@ -57,14 +75,14 @@ build() {
 		add_programs "$root" bash sh env
 		ln -s usr/bin "$root/bin"
 		"fill_$name" "$root"
-		tar -C "$root" -c . | docker import --change "LABEL source=$source" --change "CMD [\"$2\"]" - "$image" >/dev/null
+		tar -C "$root" -c . | docker import --change "ENV PATH=/usr/bin GOPATH=/go GOCACHE=/tmp/go" --change "LABEL source=$source" --change "CMD [\"$2\"]" - "$image" >/dev/null
 	fi
 	echo "$image is up to date"
 }
 
-build kafka /opt/kafka/run &
-kafka=$!
-build dynalite dynalite &
-dynalite=$!
-wait $kafka
-wait $dynalite
+builds=()
+build kafka /opt/kafka/run kafka/* & builds+=($!)
+build dynalite dynalite dynalite/* & builds+=($!)
+build haproxy haproxy "$(command -v haproxy)" & builds+=($!)
+build golang go ../../go.mod "$(go env GOROOT)/VERSION" & builds+=($!)
+for pid in "${builds[@]}"; do wait "$pid"; done

@@ -32,6 +32,8 @@ type cli struct {
 	Keys   keysCommand   `cmd:"" group:"With a running server" help:"Make, list and revoke API keys."`
 	Backup backupCommand `cmd:"" group:"With a running server" help:"Back up its data folder."`
 
+	Ready readyCommand `cmd:"" group:"With a running server" help:"Exit with 0 if the service on this machine is ready: a health check for an image with no curl."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -30,7 +30,8 @@ type browser struct {
 
 // openBrowser fails the test at any exception, or breach of the Content-Security-Policy. It reaches only loopback.
 func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.UserAgent(desktopChrome),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.UserAgent(desktopChrome),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
 	ctx, cancel := context.WithTimeout(context.Background(), 3*rig.Patience)
 	ctx, stopProcess := chromedp.NewExecAllocator(ctx, options...)

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,10 +34,13 @@ func Build(dir string) (string, error) {
 }
 
 // Root is the repository's folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
-}
+var Root = sync.OnceValue(func() string {
+	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/shortline-dev/shortline").Output()
+	if err != nil {
+		panic(fmt.Errorf("find the repository: %w", err))
+	}
+	return strings.TrimSpace(string(dir))
+})
 
 var (
 	portsMu  sync.Mutex

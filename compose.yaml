@@ -1,0 +1,97 @@
+# The production shape on one machine: "docker compose up", then http://127.0.0.1:8080.
+# Its secret and admin key are public. Set your own in a file .env before you keep real links in it.
+name: shortline
+
+x-shortline: &shortline
+  image: ${SHORTLINE_IMAGE:-shortline:local}
+  pull_policy: never
+  restart: unless-stopped
+  read_only: true
+  stop_grace_period: 20s
+  environment:
+    SHORTLINE_KAFKA_BROKERS: kafka:9092
+    SHORTLINE_DYNAMODB_ENDPOINT: http://dynamodb:8000
+    SHORTLINE_SECRET: ${SHORTLINE_SECRET:-local-secret}
+    SHORTLINE_ADMIN_KEY: ${SHORTLINE_ADMIN_KEY:-local-admin-key}
+    SHORTLINE_BASE_URL: ${SHORTLINE_BASE_URL:-http://127.0.0.1:${SHORTLINE_PORT:-8080}}
+    SHORTLINE_SHORTEN_RATE: ${SHORTLINE_SHORTEN_RATE:-10}
+    SHORTLINE_FOLLOW_RATE: ${SHORTLINE_FOLLOW_RATE:-200}
+    SHORTLINE_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+    SHORTLINE_ADMIN_LISTEN: :9090
+    SHORTLINE_CLICK_INTERVAL: 5s
+    AWS_ACCESS_KEY_ID: local
+    AWS_SECRET_ACCESS_KEY: local
+  depends_on:
+    setup: { condition: service_completed_successfully }
+
+x-port-check: &port-check
+  interval: 2s
+  start_period: 2m
+
+services:
+  proxy:
+    image: ${SHORTLINE_PROXY_IMAGE:-haproxy:2.6}
+    command: [haproxy, -W, -db, -f, /etc/haproxy.cfg]
+    restart: unless-stopped
+    ports: ["127.0.0.1:${SHORTLINE_PORT:-8080}:8080"]
+    volumes: ["./deployments/haproxy.cfg:/etc/haproxy.cfg:ro"]
+    healthcheck: { <<: *port-check, test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/8080"] }
+    depends_on:
+      shorten: { condition: service_healthy }
+      follow-1: { condition: service_healthy }
+      follow-2: { condition: service_healthy }
+      manage: { condition: service_healthy }
+
+  shorten: { <<: *shortline, command: [shorten] }
+  writer: { <<: *shortline, command: [writer] }
+  follow-1: { <<: *shortline, command: [follow] }
+  follow-2: { <<: *shortline, command: [follow] }
+  manage: { <<: *shortline, command: [manage] }
+
+  setup:
+    <<: *shortline
+    build: { context: ., dockerfile: deployments/Dockerfile }
+    pull_policy: build
+    command: [setup]
+    restart: on-failure:5
+    healthcheck: { disable: true }
+    depends_on:
+      kafka: { condition: service_healthy }
+      dynamodb: { condition: service_healthy }
+
+  kafka:
+    image: ${SHORTLINE_KAFKA_IMAGE:-apache/kafka:4.4.0}
+    restart: unless-stopped
+    environment:
+      CLUSTER_ID: c2hvcnRsaW5lLWxvY2FsLQ
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@127.0.0.1:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: 1
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_HEAP_OPTS: -Xmx512m
+    volumes: ["kafka:/var/lib/kafka/data"]
+    healthcheck: { <<: *port-check, test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/9092"] }
+
+  # dynalite, which the public Node.js image installs at its first start.
+  dynamodb:
+    image: ${SHORTLINE_DYNAMODB_IMAGE:-node:22-slim}
+    init: true
+    restart: unless-stopped
+    command:
+      - sh
+      - -c
+      - |
+        command -v dynalite >/dev/null || npm install --global dynalite@4.0.0
+        exec dynalite --host 0.0.0.0 --port 8000 --path /data --createTableMs 0
+    volumes: ["dynamodb:/data"]
+    healthcheck: { <<: *port-check, test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/8000"] }
+
+volumes:
+  kafka:
+  dynamodb:

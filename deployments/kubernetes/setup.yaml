@@ -1,0 +1,27 @@
+# Bind it to the IAM policy of the same name, from ../aws/shortline.yaml.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: setup
+---
+# The services exit, and are restarted, until this has run once.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: setup
+spec:
+  ttlSecondsAfterFinished: 60 # a Job can't be changed, so it makes way for the next one
+  template:
+    spec:
+      serviceAccountName: setup
+      restartPolicy: OnFailure
+      containers:
+        - name: shortline
+          image: shortline
+          args: [setup]
+          envFrom:
+            - configMapRef: { name: settings }
+            - secretRef: { name: secrets }
+          resources:
+            requests: { cpu: 100m, memory: 128Mi }
+            limits: { memory: 128Mi }

@@ -1,0 +1,72 @@
+# docs/operations.md says what to do about each.
+groups:
+  - name: shortline
+    rules:
+      - alert: ShortlineDown
+        expr: up{job=~"shortline.*"} == 0
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "A Shortline process can't be scraped." }
+      - alert: ShortlineRequestsFailing
+        expr: >
+          sum by (route) (rate(shortline_http_requests_total{status=~"5..", route!="/readyz"}[5m]))
+          / sum by (route) (rate(shortline_http_requests_total[5m])) > 0.01
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: "Over 1% of a route's answers are 5xx." }
+      - alert: ShortlineFollowsSlow
+        expr: >
+          1 - sum(rate(shortline_http_request_seconds_bucket{route="/{code}", le="0.3"}[5m]))
+          / sum(rate(shortline_http_request_seconds_count{route="/{code}"}[5m])) > 0.001
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "Over 0.1% of follows take more than 0.3 s." }
+      - alert: ShortlineCreatesSlow
+        expr: >
+          1 - sum(rate(shortline_http_request_seconds_bucket{route="/shorten", le="0.5"}[5m]))
+          / sum(rate(shortline_http_request_seconds_count{route="/shorten"}[5m])) > 0.001
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "Over 0.1% of creates take more than 0.5 s." }
+      - alert: ShortlineWriterBehind
+        expr: max(shortline_oldest_unwritten_command_seconds) > 60
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: "A link has waited over a minute to be stored." }
+      - alert: ShortlinePendingFull
+        expr: max(shortline_pending_full_partitions) > 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "The writer's backlog is more than the follow edges hold, so new links get 503." }
+      - alert: ShortlineDirectWrites
+        expr: sum(rate(shortline_creates_total{by="table"}[5m])) > 0
+        for: 10m
+        labels: { severity: page }
+        annotations: { summary: "Creates are bypassing Kafka." }
+      - alert: ShortlineTailLagging
+        expr: max by (topic) (shortline_tail_lag_seconds{reader=~"feed|overrides"}) > 30
+        for: 5m
+        labels: { severity: page }
+        annotations: { summary: "An edge is behind the log, so it shows edits and takedowns late." }
+      - alert: ShortlineTailStalled
+        expr: max by (topic) (shortline_tail_stalled) > 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "A service has met an event of a newer format." }
+      - alert: ShortlineEventsDropped
+        expr: sum(increase(shortline_outbox_dropped_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "Events for links that are in the table were never published." }
+      - alert: ShortlineRejects
+        expr: sum(increase(shortline_rejects_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A corrupt record was parked." }
+      - alert: ShortlineCollision
+        expr: sum by (kind) (increase(shortline_collisions_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "Two URLs had the same code or table key." }
+      - alert: ShortlineClicksDropped
+        expr: sum(rate(shortline_clicks_dropped_total[5m])) > 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "Clicks are going uncounted." }

@@ -1,0 +1,153 @@
+# promtool test rules alerts_test.yaml
+rule_files: [alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="shortline"}', values: 1 0x20 }
+    alert_rule_test:
+      - { alertname: ShortlineDown, eval_time: 1m }
+      - alertname: ShortlineDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: shortline, severity: page }
+            exp_annotations: { summary: "A Shortline process can't be scraped." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_http_requests_total{route="/shorten",status="200"}', values: 0+600x20 }
+      - { series: 'shortline_http_requests_total{route="/shorten",status="503"}', values: 0+60x20 }
+    alert_rule_test:
+      - { alertname: ShortlineRequestsFailing, eval_time: 1m }
+      - alertname: ShortlineRequestsFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { route: /shorten, severity: page }
+            exp_annotations: { summary: "Over 1% of a route's answers are 5xx." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_http_request_seconds_bucket{route="/{code}",le="0.3"}', values: 0+990x20 }
+      - { series: 'shortline_http_request_seconds_count{route="/{code}"}', values: 0+1000x20 }
+    alert_rule_test:
+      - { alertname: ShortlineFollowsSlow, eval_time: 1m }
+      - alertname: ShortlineFollowsSlow
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "Over 0.1% of follows take more than 0.3 s." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_http_request_seconds_bucket{route="/shorten",le="0.5"}', values: 0+990x20 }
+      - { series: 'shortline_http_request_seconds_count{route="/shorten"}', values: 0+1000x20 }
+    alert_rule_test:
+      - { alertname: ShortlineCreatesSlow, eval_time: 1m }
+      - alertname: ShortlineCreatesSlow
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "Over 0.1% of creates take more than 0.5 s." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_oldest_unwritten_command_seconds', values: 0+60x20 }
+    alert_rule_test:
+      - { alertname: ShortlineWriterBehind, eval_time: 1m }
+      - alertname: ShortlineWriterBehind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations: { summary: "A link has waited over a minute to be stored." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_pending_full_partitions', values: 0 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlinePendingFull, eval_time: 1m }
+      - alertname: ShortlinePendingFull
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations: { summary: "The writer's backlog is more than the follow edges hold, so new links get 503." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_creates_total{by="table"}', values: 0+5x20 }
+    alert_rule_test:
+      - { alertname: ShortlineDirectWrites, eval_time: 1m }
+      - alertname: ShortlineDirectWrites
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations: { summary: "Creates are bypassing Kafka." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_tail_lag_seconds{reader="feed",topic="links"}', values: 0+60x20 }
+    alert_rule_test:
+      - { alertname: ShortlineTailLagging, eval_time: 1m }
+      - alertname: ShortlineTailLagging
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { topic: links, severity: page }
+            exp_annotations: { summary: "An edge is behind the log, so it shows edits and takedowns late." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_tail_stalled{topic="commands"}', values: 0 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlineTailStalled, eval_time: 1m }
+      - alertname: ShortlineTailStalled
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { topic: commands, severity: page }
+            exp_annotations: { summary: "A service has met an event of a newer format." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_outbox_dropped_total', values: 0 0 9x20 }
+    alert_rule_test:
+      - { alertname: ShortlineEventsDropped, eval_time: 1m }
+      - alertname: ShortlineEventsDropped
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "Events for links that are in the table were never published." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_rejects_total', values: 0 0 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlineRejects, eval_time: 1m }
+      - alertname: ShortlineRejects
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "A corrupt record was parked." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_collisions_total{kind="code"}', values: 0 0 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlineCollision, eval_time: 1m }
+      - alertname: ShortlineCollision
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { kind: code, severity: ticket }
+            exp_annotations: { summary: "Two URLs had the same code or table key." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_clicks_dropped_total', values: 0+60x20 }
+    alert_rule_test:
+      - { alertname: ShortlineClicksDropped, eval_time: 1m }
+      - alertname: ShortlineClicksDropped
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "Clicks are going uncounted." }
+  - name: a healthy deployment raises nothing
+    interval: 1m
+    input_series:
+      - { series: 'up{job="shortline"}', values: 1x20 }
+      - { series: 'shortline_http_requests_total{route="/shorten",status="200"}', values: 0+6000x20 }
+      - { series: 'shortline_http_requests_total{route="/shorten",status="503"}', values: 0+1x20 }
+      - { series: 'shortline_http_requests_total{route="/readyz",status="503"}', values: 0+9x20 }
+      - { series: 'shortline_http_request_seconds_bucket{route="/{code}",le="0.3"}', values: 0+9999x20 }
+      - { series: 'shortline_http_request_seconds_count{route="/{code}"}', values: 0+10000x20 }
+      - { series: 'shortline_oldest_unwritten_command_seconds', values: 1x20 }
+      - { series: 'shortline_creates_total{by="log"}', values: 0+60x20 }
+      - { series: 'shortline_creates_total{by="table"}', values: 0 0 3x20 }
+      - { series: 'shortline_tail_lag_seconds{reader="feed",topic="links"}', values: 1x20 }
+      - { series: 'shortline_rejects_total', values: 4x20 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 15m, exp_samples: [] }

@@ -1,0 +1,56 @@
+package deploy_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/services/integration/rig"
+)
+
+func TestAlertsFireWhenTheyShouldAndAreExplained(t *testing.T) {
+	run(t, inRepo("deployments/prometheus"), nil, "promtool", "test", "rules", "alerts_test.yaml")
+	alerts := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(read(t, "deployments/prometheus/alerts.yaml"), -1)
+	require.NotEmpty(t, alerts)
+	for _, alert := range alerts {
+		assert.True(t, strings.Contains(read(t, "deployments/prometheus/alerts_test.yaml"), alert[1]), "%s has no test", alert[1])
+		assert.True(t, strings.Contains(read(t, "docs/operations.md"), alert[1]), "%s is not in the docs", alert[1])
+	}
+}
+
+func TestAlertsAndTheDashboardAskForMetricsThatExist(t *testing.T) {
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, "deployments/grafana/dashboard.json")), &dashboard))
+	queries := "groups:\n- name: dashboard\n  rules:\n"
+	for i, panel := range dashboard.Panels {
+		for j, target := range panel.Targets {
+			queries += fmt.Sprintf("  - record: panel%d_%d\n    expr: %s\n", i, j, strings.ReplaceAll(target.Expr, "$__rate_interval", "1m"))
+		}
+	}
+	file := filepath.Join(t.TempDir(), "dashboard.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(queries), 0o600))
+	run(t, "", nil, "promtool", "check", "rules", file)
+
+	exported := string(rig.Do("GET", "http://"+serve(t, build(t)).Admin+"/metrics", nil, false).Body)
+	selectors := regexp.MustCompile(`(shortline_\w+)(?:\{(.*?")\})?`).FindAllStringSubmatch(queries+read(t, "deployments/prometheus/alerts.yaml"), -1)
+	require.NotEmpty(t, selectors)
+	for _, selector := range selectors {
+		series := `(?m)^` + selector[1] + `\b`
+		assert.True(t, regexp.MustCompile(series).MatchString(exported), selector[1])
+		for _, label := range regexp.MustCompile(`\w+="[^"]*"`).FindAllString(selector[2], -1) {
+			assert.True(t, regexp.MustCompile(series+".*"+regexp.QuoteMeta(label)).MatchString(exported), selector[0])
+		}
+	}
+	for _, family := range regexp.MustCompile(`# TYPE (shortline_\w+)`).FindAllStringSubmatch(exported, -1) {
+		assert.True(t, strings.Contains(read(t, "docs/operations.md"), family[1]), "%s is not in the docs", family[1])
+	}
+}

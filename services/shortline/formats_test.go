@@ -1,0 +1,175 @@
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/schemas"
+	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/eventlog/kafkatest"
+	"github.com/shortline-dev/shortline/services/internal/eventlog/logtest"
+	"github.com/shortline-dev/shortline/services/internal/store/dynamotest"
+)
+
+// Each folder of testdata holds what a released format stored, and must open in every later release. Never
+// change one: for a new format, add another.
+var newFixtures = flag.String("new-fixtures", "", "a new folder in which to write fixtures of the current format")
+
+// The codes of first and second under the secret "s".
+const firstCode, secondCode = "l6ogm8Qbrx2", "2O57UrOEHnF"
+
+type storedRecord struct {
+	eventlog.Partition
+	Key   string
+	Value []byte
+}
+
+// fixture is what a deployment on Kafka and DynamoDB stored, and the tokens of the key "team" there and in the
+// data folder.
+type fixture struct {
+	Key, FolderKey string
+	Records        []storedRecord
+	Items          []json.RawMessage
+}
+
+// useEveryFeature leaves one of each kind of record and item, but for collisions and rejects.
+func useEveryFeature(s server) (key string) {
+	key = s.newKey("team")
+	s.shorten(first)
+	s.api(adminKey, 204, "PUT", "/takedowns/"+s.shorten(second), "")
+	s.api(key, 200, "POST", "/batch", `{"links":[{"url":"example.com/first","alias":"Launch","title":"Día 1","expires_at":"2999-01-01T00:00:00Z"},
+		{"url":"example.com/first","code":"Moved","created_at":"2020-02-02T00:00:00Z","clicks":40},{"url":"example.com","alias":"deleted"}]}`)
+	s.api(key, 200, "PATCH", "/links/Launch", `{"url":"example.com/second"}`)
+	s.api(key, 204, "DELETE", "/links/deleted", "")
+	s.api(adminKey, 200, "GET", "/links/"+firstCode, "")
+	s.do("GET", "/Moved", "", "User-Agent: curl/8.1", "Referer: https://news.example/")
+	return key
+}
+
+func checkEveryFeature(t *testing.T, s server, key string) {
+	assert.Equal(t, []any{first, 410, second, first, 404, 410},
+		[]any{s.shows(firstCode), s.shows(secondCode), s.shows("LAUNCH"), s.shows("Moved"), s.shows("moved"), s.shows("deleted")})
+	assert.Equal(t, firstCode, s.shorten(first))
+	launch := s.api(key, 200, "GET", "/links/Launch", "")
+	assert.Equal(t, []string{"Día 1", "2999-01-01T00:00:00Z"}, []string{launch.Text("title"), launch.Text("expires_at")})
+	assert.Len(t, s.api(key, 200, "GET", "/links", "").Field("links"), 2)
+	dt.Await(t, "the click", func() bool { return s.api(key, 200, "GET", "/links/Moved", "").Field("clicks") == 41.0 })
+	assert.Equal(t, "2020-02-02T00:00:00Z", s.api(key, 200, "GET", "/links/Moved", "").Text("created_at"))
+}
+
+// bareCluster has the topics and the table, and no settings.
+type bareCluster struct {
+	t        *testing.T
+	flags    []string
+	endpoint string
+	log      *kafka.Log
+}
+
+func newBareCluster(t *testing.T) bareCluster {
+	brokers, endpoint := kafkatest.Start(t).ListenAddrs(), dynamotest.Start(t)
+	c := bareCluster{t: t, endpoint: endpoint, flags: []string{"--kafka-brokers", brokers[0], "--dynamodb-endpoint", endpoint, "--secret=s"}}
+	var err error
+	c.log, err = kafka.Open(kafka.Config{Brokers: brokers, Namespace: "shortline"})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.log.Close()) })
+	_, err = c.log.Setup(t.Context(), 3)
+	require.NoError(t, err)
+	c.call("CreateTable", string(schemas.Table))
+	return c
+}
+
+func (c bareCluster) call(action, body string) []byte {
+	answer := dt.Server{T: c.t, Addr: strings.TrimPrefix(c.endpoint, "http://")}.Do("POST", "/", body, "X-Amz-Target: DynamoDB_20120810."+action)
+	require.Equal(c.t, 200, answer.Status, answer.Body)
+	return []byte(answer.Body)
+}
+
+func (c bareCluster) run(args ...string) {
+	got := shortline(c.t, "", append(args, c.flags...)...)
+	require.Zero(c.t, got.status, got.err)
+}
+
+func (c bareCluster) serve() server { return start(c.t, "serve", append(c.flags, "--admin-key", adminKey)...) }
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	t.Parallel()
+	if *newFixtures != "" {
+		writeFixtures(t, *newFixtures)
+	}
+	versions, err := filepath.Glob("testdata/v*")
+	require.NoError(t, err)
+	require.NotEmpty(t, versions)
+	for _, dir := range versions {
+		content, err := os.ReadFile(filepath.Join(dir, "servers.json"))
+		require.NoError(t, err)
+		var f fixture
+		require.NoError(t, json.Unmarshal(content, &f))
+
+		t.Run(dir+" data folder", func(t *testing.T) {
+			data := t.TempDir()
+			require.Zero(t, shortline(t, "", "restore", filepath.Join(dir, "data.zip"), "--data", data).status)
+			checkEveryFeature(t, start(t, "serve", "--data", data), f.FolderKey)
+		})
+		t.Run(dir+" table items", func(t *testing.T) {
+			c := newBareCluster(t)
+			for _, item := range f.Items {
+				c.call("PutItem", `{"TableName":"shortline","Item":`+string(item)+`}`)
+			}
+			c.run("setup")
+			checkEveryFeature(t, c.serve(), f.Key)
+		})
+		t.Run(dir+" events", func(t *testing.T) {
+			c := newBareCluster(t)
+			for _, record := range f.Records {
+				require.NoError(t, c.log.Append(t.Context(), record.Partition, []byte(record.Key), record.Value))
+			}
+			c.run("replay", "--since=all")
+			checkEveryFeature(t, c.serve(), f.Key)
+		})
+		t.Run(dir+" export", func(t *testing.T) {
+			s := start(t, "serve", append(embeddedFlags(t), "--secret=s")...)
+			require.Zero(t, s.command("", "import", filepath.Join(dir, "export.csv")).status)
+			checkEveryFeature(t, s, s.newKey("team"))
+		})
+	}
+}
+
+func writeFixtures(t *testing.T, dir string) {
+	require.NoError(t, os.Mkdir(dir, 0o755))
+	var f fixture
+	data := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(data, "secret"), []byte("s\n"), 0o600))
+	embedded := start(t, "serve", "--data", data, "--admin-key", adminKey)
+	f.FolderKey = useEveryFeature(embedded)
+	checkEveryFeature(t, embedded, f.FolderKey)
+	require.Zero(t, embedded.command("", "backup", filepath.Join(dir, "data.zip")).status)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "export.csv"), []byte(embedded.command("", "export").out), 0o644))
+
+	c := newBareCluster(t)
+	c.run("setup")
+	s := c.serve()
+	f.Key = useEveryFeature(s)
+	checkEveryFeature(t, s, f.Key)
+	s.stop()
+	require.NoError(t, json.Unmarshal(c.call("Scan", `{"TableName":"shortline"}`), &f))
+	for _, topic := range eventlog.Topics() {
+		for index := range topic.Partitions(3) {
+			p := eventlog.Partition{Topic: topic, Index: index}
+			for _, record := range logtest.ReadFrom(t, c.log, p, 0) {
+				f.Records = append(f.Records, storedRecord{p, string(record.Key), record.Value})
+			}
+		}
+	}
+	content, err := json.MarshalIndent(f, "", " ")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "servers.json"), append(content, '\n'), 0o644))
+}
