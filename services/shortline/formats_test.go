@@ -98,7 +98,9 @@ func (c bareCluster) run(args ...string) {
 	require.Zero(c.t, got.status, got.err)
 }
 
-func (c bareCluster) serve() server { return start(c.t, "serve", append(c.flags, "--admin-key", adminKey)...) }
+func (c bareCluster) serve() server {
+	return start(c.t, "serve", append(c.flags, "--admin-key", adminKey)...)
+}
 
 func TestReleasedFormatsOpen(t *testing.T) {
 	t.Parallel()
