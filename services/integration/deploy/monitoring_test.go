@@ -20,8 +20,8 @@ func TestAlertsFireWhenTheyShouldAndAreExplained(t *testing.T) {
 	alerts := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(read(t, "deployments/prometheus/alerts.yaml"), -1)
 	require.NotEmpty(t, alerts)
 	for _, alert := range alerts {
-		assert.True(t, strings.Contains(read(t, "deployments/prometheus/alerts_test.yaml"), alert[1]), "%s has no test", alert[1])
-		assert.True(t, strings.Contains(read(t, "docs/operations.md"), alert[1]), "%s is not in the docs", alert[1])
+		assert.Contains(t, read(t, "deployments/prometheus/alerts_test.yaml"), alert[1])
+		assert.Contains(t, read(t, "docs/operations.md"), alert[1])
 	}
 }
 
@@ -51,6 +51,6 @@ func TestAlertsAndTheDashboardAskForMetricsThatExist(t *testing.T) {
 		}
 	}
 	for _, family := range regexp.MustCompile(`# TYPE (shortline_\w+)`).FindAllStringSubmatch(exported, -1) {
-		assert.True(t, strings.Contains(read(t, "docs/operations.md"), family[1]), "%s is not in the docs", family[1])
+		assert.Contains(t, read(t, "docs/operations.md"), family[1])
 	}
 }

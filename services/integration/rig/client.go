@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,12 +16,10 @@ const (
 	AdminKey = "the-admin-key-of-the-tests"
 )
 
-// httpClient never follows a redirect, so no destination is ever contacted.
-var httpClient = &http.Client{
-	Timeout:       15 * time.Second,
-	Transport:     &http.Transport{MaxIdleConnsPerHost: 256},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+const requestTimeout = 15 * time.Second
+
+// transport is used with no http.Client, which would follow a redirect, and refuse a Location such as /100%/.
+var transport = &http.Transport{MaxIdleConnsPerHost: 256}
 
 // Answer is a response. Its Status is 0 if there was none, and then Body says why.
 type Answer struct {
@@ -50,14 +49,16 @@ func Do(method, url string, body any, keyed bool) Answer {
 	if body != nil {
 		encoded, _ = json.Marshal(body) // the callers' maps always encode
 	}
-	request, err := http.NewRequest(method, url, bytes.NewReader(encoded))
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(encoded))
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
 	}
 	if keyed {
 		request.Header.Set("Authorization", "Bearer "+AdminKey)
 	}
-	response, err := httpClient.Do(request)
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -215,14 +214,6 @@ func (p *Process) LiveHeapMB() (float64, error) {
 }
 
 func get(url string) (string, error) {
-	response, err := httpClient.Get(url)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("GET %s: %s", url, response.Status)
-	}
-	return string(body), err
+	answer := Do(http.MethodGet, url, nil, false)
+	return string(answer.Body), answer.Is(http.StatusOK, "")
 }

@@ -28,7 +28,8 @@ func recordsComeBack(t *testing.T, log eventlog.Log, _ int) {
 	require.Len(t, records, len(sent))
 	assert.Zero(t, records[0].Offset)
 	for i, record := range records {
-		assert.Equal(t, sent[i], [2]string{string(record.Key), string(record.Value)})
+		want := sent[i]
+		assert.Equal(t, want, [2]string{string(record.Key), string(record.Value)})
 		assert.Less(t, time.Since(record.Time).Abs(), patience)
 		assert.Equal(t, records[i:], ReadFrom(t, log, links(0), record.Offset))
 	}
