@@ -187,7 +187,7 @@ paths:
               required: [links]
               properties:
                 links: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/NewLink" } }
-                dry_run: { type: boolean, description: "Check each link against what is stored, and store nothing." }
+                dry_run: { type: boolean, description: "Check each link against what is stored, and store nothing. A hash link that would be new has an empty code and short_url." }
       responses:
         "200":
           description: A result for each link, in order.

@@ -130,6 +130,17 @@ func TestLookupsShareABudget(t *testing.T) {
 	assert.Equal(t, statuses[404], e.Count(dt.ByCode))
 }
 
+func TestAFloodOfUnknownCodesLeavesRoomToRefreshALink(t *testing.T) {
+	w := newWorld(t)
+	e, l := w.edge(Config{ReadsPerSecond: 1}), w.name(link.Link{Code: "a", URL: first})
+	e.resolver.cache.fill("a", entryOf(l, time.Now()), e.resolver.cache.mark("a"))
+	w.edit()
+	for range 1000 {
+		e.resolver.reads.Reserve()
+	}
+	assert.Equal(t, second, e.shows("a"))
+}
+
 func TestAFloodOfNewLinksEvictsNoHotOne(t *testing.T) {
 	w := newWorld(t)
 	e, hot := w.edge(Config{}), w.store(w.Command(first))

@@ -20,6 +20,8 @@ const (
 	tablePercent   = 100
 
 	maxReadsPerLookup = 3
+	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
+	refreshShare = 0.25
 )
 
 // finding is the result of a lookup.
@@ -121,13 +123,18 @@ func (r *resolver) confirmTakedown(code string) bool {
 	return r.Overrides.Takedown(code).TakenDown
 }
 
-// admit pays for the first read. It waits a little for the budget, unless there is an old answer to give.
+// admit pays for the first read. It waits a little for the budget, unless there is an old answer to give. Those who
+// wait would then take it all, so a share of refreshes runs up a debt instead.
 func (l *lookup) admit(hasOld bool) bool {
-	if l.paid = l.reads.Allow(); !l.paid && !hasOld {
-		ctx, cancel := l.until(budgetPercent)
-		defer cancel()
-		l.paid = l.reads.Wait(ctx) == nil
+	if l.paid = l.reads.Allow(); l.paid {
+		return true
 	}
+	if hasOld {
+		return l.refreshes.Allow()
+	}
+	ctx, cancel := l.until(budgetPercent)
+	defer cancel()
+	l.paid = l.reads.Wait(ctx) == nil
 	return l.paid
 }
 

@@ -35,10 +35,10 @@ type resolver struct {
 	pending *pending
 	timeout time.Duration
 
-	reads        *rate.Limiter
-	index, table *breaker.Breaker
-	flights      singleflight.Group
-	begun        atomic.Uint64 // lookups
+	reads, refreshes *rate.Limiter
+	index, table     *breaker.Breaker
+	flights          singleflight.Group
+	begun            atomic.Uint64 // lookups
 
 	sources   sources
 	readCount prometheus.Counter
@@ -55,9 +55,10 @@ func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) 
 	}, []string{"source"}).WithLabelValues
 	return &resolver{
 		Deployment: d, cache: c, pending: p, timeout: config.LookupTimeout,
-		reads: rate.NewLimiter(rate.Limit(config.ReadsPerSecond), max(config.ReadsPerSecond/10, maxReadsPerLookup)),
-		index: breaker.NewGroup(d.Logger, "read the index").New(),
-		table: breaker.NewGroup(d.Logger, "read the table").New(),
+		reads:     rate.NewLimiter(rate.Limit(config.ReadsPerSecond), max(config.ReadsPerSecond/10, maxReadsPerLookup)),
+		refreshes: rate.NewLimiter(rate.Limit(config.ReadsPerSecond)*refreshShare, config.ReadsPerSecond/10+1),
+		index:     breaker.NewGroup(d.Logger, "read the index").New(),
+		table:     breaker.NewGroup(d.Logger, "read the table").New(),
 		readCount: promauto.With(d.Registry).NewCounter(prometheus.CounterOpts{
 			Name: "shortline_lookup_reads_total", Help: "Reads of the table and its index, which --lookup-rate bounds.",
 		}),

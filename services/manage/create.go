@@ -70,11 +70,29 @@ func (s *service) store(ctx context.Context, d draft) (stored link.Link, created
 	case d.Code == "":
 		return s.storeRandom(ctx, d)
 	}
+	if err := s.checkShadowing(ctx, d); err != nil {
+		return link.Link{}, false, err
+	}
 	stored, created, err = s.Links.CreateNamed(ctx, d.Link)
 	if err == nil && !d.matches(stored) {
 		return link.Link{}, false, d.taken(stored)
 	}
 	return stored, created, err
+}
+
+// checkShadowing keeps a user's exact code from taking one spelling of another owner's alias.
+func (s *service) checkShadowing(ctx context.Context, d draft) error {
+	if d.AnyCase || d.byAdmin {
+		return nil
+	}
+	reached, err := s.Links.Find(ctx, d.Code)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	case err == nil && reached.Owner != d.Owner:
+		return d.taken(reached)
+	}
+	return err
 }
 
 func (s *service) storeHash(ctx context.Context, d draft) (link.Link, bool, error) {
@@ -115,6 +133,11 @@ func (s *service) rehearse(ctx context.Context, d draft) (int, linkJSON, error) 
 	if d.Code == "" {
 		d.Code = s.randomCode()
 	}
+	if d.Named() {
+		if err := s.checkShadowing(ctx, d); err != nil {
+			return 0, linkJSON{}, err
+		}
+	}
 	read := s.Links.Get
 	if d.AnyCase {
 		read = s.Links.Find
@@ -122,7 +145,12 @@ func (s *service) rehearse(ctx context.Context, d draft) (int, linkJSON, error) 
 	stored, err := read(ctx, d.Code)
 	switch {
 	case errors.Is(err, store.ErrNotFound), err == nil && d.spare != "" && !d.matches(stored):
-		return fasthttp.StatusCreated, s.linkJSON(d.Link), nil
+		shown := s.linkJSON(d.Link)
+		if d.spare != "" {
+			// Whoever knew a URL's code before it is stored could take it for a link of their own.
+			shown.Code, shown.ShortURL = "", ""
+		}
+		return fasthttp.StatusCreated, shown, nil
 	case err != nil:
 		return 0, linkJSON{}, err
 	case !d.matches(stored):

@@ -13,6 +13,8 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/link"
 )
 
+const maxTitleBytes = 2048
+
 // newLink is the request for a link.
 type newLink struct {
 	URL       string `json:"url"`
@@ -34,7 +36,8 @@ type newLink struct {
 type draft struct {
 	link.Link
 	// spare is set for a hash link whose code this deployment has derived.
-	spare string
+	spare   string
+	byAdmin bool
 }
 
 func (s *service) draft(n newLink, caller apikey.Caller) (draft, error) {
@@ -44,7 +47,7 @@ func (s *service) draft(n newLink, caller apikey.Caller) (draft, error) {
 	if err := cmp.Or(urlErr, n.checkCode(), checkTitle(n.Title), createdErr, expiresErr, n.checkHistory(created), n.checkRights(caller)); err != nil {
 		return draft{}, err
 	}
-	d := draft{Link: link.Link{
+	d := draft{byAdmin: caller.Admin, Link: link.Link{
 		Code: cmp.Or(n.Alias, n.Code), URL: url, Created: cmp.Or(created, link.Now()), Version: 1,
 		TakenDown: n.TakenDown, ImportedClicks: n.Clicks,
 	}}
@@ -122,4 +125,19 @@ func (d draft) taken(by link.Link) error {
 		return conflict("The code %q is taken by a link of the same owner, with another URL, title or expiry.", by.Code)
 	}
 	return conflict("The code %q is taken.", d.Code)
+}
+
+func checkTitle(title string) error {
+	if len(title) > maxTitleBytes {
+		return badRequest("The title is too long: the limit is %d bytes.", maxTitleBytes)
+	}
+	return nil
+}
+
+func (s *service) checkURL(input string) (string, error) {
+	url, err := s.Policy.Check(input)
+	if err != nil {
+		return "", badRequest("%s", err)
+	}
+	return url, nil
 }

@@ -5,15 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/shortline-dev/shortline/services/internal/link"
 )
-
-const maxTitleBytes = 2048
 
 // The kinds of link.
 const (
@@ -102,33 +99,4 @@ func parseTime(field, text string) (time.Time, error) {
 		return t, badRequest("The field %s must be in the years 1971 to 9999.", field)
 	}
 	return t.Truncate(time.Microsecond), nil
-}
-
-func checkTitle(title string) error {
-	if len(title) > maxTitleBytes {
-		return badRequest("The title is too long: the limit is %d bytes.", maxTitleBytes)
-	}
-	return nil
-}
-
-func (s *service) checkURL(input string) (string, error) {
-	url, err := s.Policy.Check(input)
-	if err != nil {
-		return "", badRequest("%s", err)
-	}
-	return url, nil
-}
-
-func (r request) query(name string) string { return string(r.http.QueryArgs().Peek(name)) }
-
-func (r request) limit(fallback int) (int, error) {
-	const maxLimit = 1000
-	if r.query("limit") == "" {
-		return fallback, nil
-	}
-	limit, err := strconv.Atoi(r.query("limit"))
-	if err != nil || limit < 1 || limit > maxLimit {
-		return 0, badRequest("The limit must be a number from 1 to %d.", maxLimit)
-	}
-	return limit, nil
 }

@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/errgroup"
@@ -76,4 +77,18 @@ func (s *service) withClicks(ctx context.Context, l link.Link) (linkJSON, error)
 	shown := s.linkJSON(l)
 	shown.Clicks = new(l.ImportedClicks + stats.Total.People)
 	return shown, err
+}
+
+func (r request) query(name string) string { return string(r.http.QueryArgs().Peek(name)) }
+
+func (r request) limit(fallback int) (int, error) {
+	const maxLimit = 1000
+	if r.query("limit") == "" {
+		return fallback, nil
+	}
+	limit, err := strconv.Atoi(r.query("limit"))
+	if err != nil || limit < 1 || limit > maxLimit {
+		return 0, badRequest("The limit must be a number from 1 to %d.", maxLimit)
+	}
+	return limit, nil
 }

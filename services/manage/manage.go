@@ -69,7 +69,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	breakers := breaker.NewGroup(d.Logger, "publish a change")
 	s := &service{
 		Deployment: d, Config: config,
-		gate:       config.Keys.NewGate(config.Rate, config.Proxies, true),
+		gate:       config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		publishing: map[eventlog.Topic][]*breaker.Breaker{eventlog.Links: breakers.Several(d.Bus.Count()), eventlog.Overrides: breakers.Several(1)},
 		warn:       rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}

@@ -1,6 +1,7 @@
 package manage_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -89,8 +90,46 @@ func TestKeysAreCheckedWithEitherBackendDown(t *testing.T) {
 	// The revocation's event is lost, so the other service must learn of it from the table.
 	other := serve(b, b.Join())
 	require.Equal(t, 202, serve(b, b.Join(dt.Append))(admin, "DELETE", "/keys/team", "").Status)
-	dt.Await(t, "the revocation", func() bool { return other(key, "GET", "/me", "").Status == 401 })
+	assert.Equal(t, 401, other(key, "GET", "/me", "").Status)
 	for _, record := range b.Records(eventlog.Overrides) {
 		assert.NotContains(t, string(record.Value), key)
 	}
+}
+
+func TestAUserCannotTakeWhatLeadsElsewhere(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	key := call(admin, "POST", "/keys", `{"name":"team"}`).Text("key")
+	rehearsed := call(key, "POST", "/batch", `{"dry_run":true,"links":[{"kind":"hash","url":"example.com"}]}`).Body
+	assert.Contains(t, rehearsed, `"status":201`)
+	assert.NotContains(t, rehearsed, b.Codes.Code("https://example.com/"))
+
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","alias":"sale"}`).Status)
+	const shadow = `{"url":"other.example","code":"SALE"}`
+	assert.Equal(t, 409, call(key, "POST", "/links", shadow).Status)
+	assert.Contains(t, call(key, "POST", "/batch", `{"dry_run":true,"links":[`+shadow+`]}`).Body, `"status":409`)
+	assert.Equal(t, 201, call(admin, "POST", "/links", shadow).Status)
+}
+
+func TestARefusedAliasLeavesItsOtherSpellingsFree(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","code":"Blog"}`).Status)
+	assert.Equal(t, 409, call(admin, "POST", "/links", `{"url":"other.example","alias":"Blog"}`).Status)
+	assert.Equal(t, 201, call(admin, "POST", "/links", `{"url":"other.example","alias":"blog"}`).Status)
+}
+
+func TestATakedownThatIsHalfStoredIsPublished(t *testing.T) {
+	b := dt.New(t)
+	p, command := b.Join(), b.Command("https://example.com/")
+	_, err := b.Links.StoreHash(t.Context(), command)
+	require.NoError(t, err)
+	p.On(dt.Put, func(_ context.Context, subject string, do func() error) error {
+		if subject != command.Code {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	assert.Equal(t, 503, serve(b, p)(admin, "PUT", "/takedowns/"+command.Code, "").Status)
+	assert.True(t, b.Join().Overrides.Takedown(command.Code).TakenDown)
 }

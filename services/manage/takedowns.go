@@ -20,16 +20,20 @@ func (s *service) putBack(ctx context.Context, r request) (int, any, error) {
 
 func (s *service) takedown(ctx context.Context, r request, down bool) (int, any, error) {
 	l, err := s.find(ctx, r)
-	if err == nil {
-		l, err = s.setTakenDown(ctx, l.Code, down)
-	}
 	if err != nil {
+		return 0, nil, err
+	}
+	// One that is half stored is published too, or the edges would go on serving the link from the index.
+	if l, err = s.setTakenDown(ctx, l.Code, down); l.Version == 0 {
 		return 0, nil, err
 	}
 	s.Logger.Info("takedown", "code", l.Code, "taken_down", down, "by", r.caller.Name)
 	published := s.publish(ctx, l)
 	if 0 < l.TakedownVersion && l.TakedownVersion < l.Version { // a repeat after an edit: the first may be unpublished
 		published = s.publishOverride(ctx, l.Code, l.TakedownEvent()) && published
+	}
+	if err != nil {
+		return 0, nil, err
 	}
 	return s.answerChange(l, fasthttp.StatusNoContent, published)
 }

@@ -90,10 +90,10 @@ func fromForm(form string) (string, *httpd.Problem) {
 }
 
 func fromMultipart(ctx *fasthttp.RequestCtx) (string, *httpd.Problem) {
-	form, err := ctx.MultipartForm()
+	form, err := ctx.MultipartFormWithLimit(httpd.MaxBodyBytes) // fasthttp would unpack a gzipped one of any size
 	switch {
 	case err != nil:
-		return "", badInput("The body is not a valid multipart form.")
+		return "", badInput("The body is not a valid multipart form of up to 256 KiB.")
 	case len(form.Value[field]) == 0:
 		return "", missing()
 	case len(form.Value[field]) > 1:

@@ -41,7 +41,11 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) error {
 	if err != nil {
 		return err
 	}
-	e := &edge{Config: config, creator: creator, gate: config.Keys.NewGate(config.Rate, config.Proxies, config.RequireKey)}
+	need := apikey.Optional
+	if config.RequireKey {
+		need = apikey.Required
+	}
+	e := &edge{Config: config, creator: creator, gate: config.Keys.NewGate(config.Rate, config.Proxies, need)}
 	mux.Handle("shorten", e.shorten)
 	return nil
 }

@@ -88,12 +88,14 @@ func TestInputAsPeopleSendIt(t *testing.T) {
 	} {
 		assert.Equal(t, want, s.Get(target).Text("url"), target)
 	}
+	bomb := fasthttp.AppendGzipBytes(nil, []byte("--b\r\nContent-Disposition: form-data; name=url\r\n\r\n"+strings.Repeat("a", 1<<20)+"\r\n--b--\r\n"))
 	for _, c := range []struct {
 		answer dt.Answer
 		status int
 		cause  string
 	}{
 		{s.Get("/shorten"), 400, "No URL"},
+		{s.Do("POST", "/shorten", string(bomb), "Content-Type: multipart/form-data; boundary=b", "Content-Encoding: gzip"), 400, "256 KiB"},
 		{s.Get("/shorten?url=https://example.com/?a=1&b=2"), 400, "Percent-encode"},
 		{s.Get("/shorten?url=a.example&url=b.example"), 400, "more than once"},
 		{s.Get("/shorten/http://SHO.example./abc"), 400, "own host"},

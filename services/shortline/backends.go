@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -85,7 +86,7 @@ func (f backendFlags) join(ctx context.Context, data string, logger *slog.Logger
 // open takes the data folder, or "" for a command that can't use one.
 func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger) (b *backends, err error) {
 	b = &backends{metrics: prometheus.NewRegistry()}
-	secret := f.Secret
+	secret := strings.TrimSpace(f.Secret) // it often comes from a file, with a line end
 	switch {
 	case f.CodeLength < shortcode.MinLength || f.CodeLength > shortcode.MaxLength:
 		return nil, fmt.Errorf("--code-length must be from %d to %d", shortcode.MinLength, shortcode.MaxLength)
@@ -124,7 +125,7 @@ func (b *backends) credential(given, file string) (string, error) {
 }
 
 func (f backendFlags) needSecret() error {
-	if f.Secret == "" && !f.embedded() {
+	if strings.TrimSpace(f.Secret) == "" && !f.embedded() {
 		return errors.New("--secret is needed with --kafka-brokers: make one with `openssl rand -hex 32`, and keep it safe")
 	}
 	return nil

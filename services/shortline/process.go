@@ -20,6 +20,8 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/httpd"
 )
 
+const safeKeyLength = 16
+
 // processFlags are those of every service, so that all can share one set of settings.
 type processFlags struct {
 	Listen         string   `group:"Server" default:"127.0.0.1:8080" help:"The address to serve on."`
@@ -96,6 +98,9 @@ func (f processFlags) wire(p *process, services []service) error {
 	adminKey, err := p.credential(strings.TrimSpace(f.AdminKey), datadir.AdminKeyFile)
 	if err != nil {
 		return err
+	}
+	if adminKey != "" && len(adminKey) < safeKeyLength {
+		p.Logger.Warn("--admin-key is short enough to guess: make one with `openssl rand -hex 32`")
 	}
 	p.keys = apikey.NewChecker(p.Store, p.Overrides, adminKey)
 	p.mux = httpd.NewMux(p.Logger, p.metrics, func() error { return p.ready() })

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"github.com/shortline-dev/shortline/services/internal/datadir"
 )
 
 type setupCommand struct {
@@ -36,18 +34,5 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 		return err
 	}
 	_, err = fmt.Fprintf(c.out, "Set up. Partitions: %d. Code length: %d.\n", partitions, b.codes.Length())
-	return err
-}
-
-type restoreCommand struct {
-	File string `arg:"" help:"A file that 'shortline backup' wrote."`
-	Data string `default:"data" help:"The data folder to make."`
-}
-
-func (r *restoreCommand) Run(c console) error {
-	if err := datadir.Restore(r.File, r.Data); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(c.out, "Restored into %s.\n", r.Data)
 	return err
 }

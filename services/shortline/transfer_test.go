@@ -68,6 +68,8 @@ func TestImportReportsBadRowsAndTakesTheRest(t *testing.T) {
 func TestImportOfAListGivesHashLinksDespiteTheRateLimit(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve", append(embeddedFlags(t), "--api-rate=1", "--api-burst=1")...)
+	assert.Equal(t, result{out: "Dry run. Would import: 2. Already there: 1. Refused: 0.\n"},
+		s.command(first+"\n"+second+"\n"+first, "import", "-", "--dry-run"))
 	got := s.command(first+"\n\nexample.com/second\n", "import", "-")
 	base := "http://" + s.raw.Addr + "/"
 	assert.Equal(t, result{out: base + s.shorten(first) + "\t" + first + "\n" + base + s.shorten(second) + "\t" + second +

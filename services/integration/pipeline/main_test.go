@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -71,8 +72,16 @@ func deploy(t *testing.T) *rig.Deployment {
 func start(t *testing.T, d *rig.Deployment, service string, flags ...string) *rig.Process {
 	patient := map[string][]string{"shorten": {"--publish-timeout=5s"}, "follow": {"--lookup-timeout=5s"}}
 	p := d.Add(service, append(patient[service], flags...)...)
+	t.Cleanup(p.Kill)
 	require.NoError(t, p.Start())
 	return p
+}
+
+// withoutKafka is d for a service that can reach no broker. A second --kafka-brokers would only add to the first.
+func withoutKafka(d *rig.Deployment) *rig.Deployment {
+	flags := slices.Clone(d.Flags)
+	flags[slices.Index(flags, "--kafka-brokers")+1] = rig.FreeAddr()
+	return &rig.Deployment{Binary: d.Binary, Dir: d.Dir, Flags: flags}
 }
 
 func serveEmbedded(t *testing.T) *rig.Process {

@@ -93,7 +93,7 @@ func TestReplaySinceRestoresADeletedTable(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, items, countItems(t, h.Deployment))
 	// With no log, the table alone must have it all.
-	edge := start(t, h.Deployment, "follow", "--kafka-brokers", rig.FreeAddr())
+	edge := start(t, withoutKafka(h.Deployment), "follow")
 	h.check(t, edge)
 	require.NoError(t, edge.Follow("EDITED").Is(http.StatusFound, h.urls[0]))
 

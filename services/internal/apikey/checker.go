@@ -51,7 +51,7 @@ func NewChecker(s store.Store, known *overrides.Set, adminKey string) *Checker {
 }
 
 // check returns the holder of token, or why there is none.
-func (c *Checker) check(token string) (Caller, *httpd.Problem) {
+func (c *Checker) check(token string, need Need) (Caller, *httpd.Problem) {
 	if token == "" {
 		return Caller{}, httpd.NewProblem(fasthttp.StatusUnauthorized, "An API key is needed. Send it as Authorization: Bearer KEY.")
 	}
@@ -67,8 +67,10 @@ func (c *Checker) check(token string) (Caller, *httpd.Problem) {
 			}
 			caller, valid = c.match(name, sum)
 		}
+		if valid && c.confirm(name, need) {
+			caller, valid = c.match(name, sum)
+		}
 		if valid {
-			c.confirmSoon(name)
 			return caller, nil
 		}
 	}
@@ -87,13 +89,21 @@ func (c *Checker) match(name string, sum [sha256.Size]byte) (Caller, bool) {
 	return Caller{Name: name, Admin: key.GetAdmin()}, valid
 }
 
-// confirmSoon asks the table in the background, so that a create never waits for it.
-func (c *Checker) confirmSoon(name string) {
+// confirm asks the table about a key, if that is due, and reports whether it has waited for the answer. What is
+// known stands until the table answers.
+func (c *Checker) confirm(name string, need Need) bool {
 	if last, ok := c.confirmed.Load(name); ok && time.Since(last.(time.Time)) < confirmInterval {
-		return
+		return false
 	}
-	c.confirmed.Store(name, time.Now())
-	go c.read(name) //nolint:errcheck // what is known stands until the table answers
+	if need != Confirmed {
+		c.confirmed.Store(name, time.Now())
+		go c.read(name) //nolint:errcheck // as above
+		return false
+	}
+	if c.read(name) == nil {
+		c.confirmed.Store(name, time.Now())
+	}
+	return true
 }
 
 func (c *Checker) refresh(name string) error {

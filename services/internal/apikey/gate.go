@@ -1,6 +1,7 @@
 package apikey
 
 import (
+	"bytes"
 	"net/netip"
 	"time"
 
@@ -10,19 +11,31 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/ratelimit"
 )
 
+// Need is how much a route depends on the caller's key.
+type Need int
+
+const (
+	// Optional lets callers with no key in too.
+	Optional Need = iota
+	// Required takes a valid key, and never waits for the table to confirm it.
+	Required
+	// Confirmed waits for the table when that is due: one request of a revoked admin could make a new key.
+	Confirmed
+)
+
 // Gate lets requests in by their key and their rate. A key has a bucket of its own, wherever it is used from.
 type Gate struct {
-	checker    *Checker
-	proxies    httpd.Proxies
-	requireKey bool
-	byAddress  *ratelimit.Limiter[netip.Addr]
-	byKey      *ratelimit.Limiter[string]
+	checker   *Checker
+	proxies   httpd.Proxies
+	need      Need
+	byAddress *ratelimit.Limiter[netip.Addr]
+	byKey     *ratelimit.Limiter[string]
 }
 
 // NewGate returns a Gate whose buckets all have this rate.
-func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, requireKey bool) *Gate {
+func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, need Need) *Gate {
 	return &Gate{
-		checker: c, proxies: proxies, requireKey: requireKey,
+		checker: c, proxies: proxies, need: need,
 		byAddress: ratelimit.New[netip.Addr](rate), byKey: ratelimit.New[string](rate),
 	}
 }
@@ -31,8 +44,8 @@ func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, requireKey
 // draws on the bucket of its address.
 func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (caller Caller, ok bool) {
 	var problem *httpd.Problem
-	if token := httpd.BearerToken(ctx); token != "" || g.requireKey {
-		caller, problem = g.checker.check(token)
+	if token := bearerToken(ctx); token != "" || g.need != Optional {
+		caller, problem = g.checker.check(token, g.need)
 	}
 	var wait time.Duration
 	if caller.Name != "" {
@@ -47,4 +60,13 @@ func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (caller Caller, ok bo
 		httpd.Refuse(ctx, problem.Status, problem.Detail)
 	}
 	return caller, wait == 0 && problem == nil
+}
+
+// bearerToken returns the token of the Authorization header, or "". Another scheme is a proxy's business.
+func bearerToken(ctx *fasthttp.RequestCtx) string {
+	scheme, token, _ := bytes.Cut(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization), []byte(" "))
+	if !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return ""
+	}
+	return string(bytes.TrimSpace(token))
 }

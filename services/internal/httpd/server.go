@@ -15,13 +15,13 @@ import (
 
 const (
 	maxHeadBytes = 16 << 10
-	// maxBodyBytes fits the longest URL with every byte escaped.
-	maxBodyBytes    = 256 << 10
-	maxAPIBodyBytes = 4 << 20
-	maxConnections  = 1 << 16
-	readTimeout     = 10 * time.Second
-	writeTimeout    = 10 * time.Second
-	backupTimeout   = time.Hour
+	// MaxBodyBytes fits the longest URL with every byte escaped.
+	MaxBodyBytes   = 256 << 10
+	maxBatchBytes  = 4 << 20
+	maxConnections = 1 << 16
+	readTimeout    = 10 * time.Second
+	writeTimeout   = 10 * time.Second
+	backupTimeout  = time.Hour
 	// idleTimeout is above that of common load balancers, so that they are the ones to close.
 	idleTimeout  = 2 * time.Minute
 	drainTimeout = 10 * time.Second
@@ -32,9 +32,9 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 	server := &fasthttp.Server{
 		Handler:                      mux.serve,
 		ErrorHandler:                 refuseUnreadable,
-		HeaderReceived:               limitsOf,
+		HeaderReceived:               mux.limitsOf,
 		ReadBufferSize:               maxHeadBytes,
-		MaxRequestBodySize:           maxBodyBytes,
+		MaxRequestBodySize:           MaxBodyBytes,
 		Concurrency:                  maxConnections,
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 writeTimeout,
@@ -47,7 +47,7 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 		Logger:                       debugLogger{mux.logger},
 	}
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- server.Serve(thriftyListener{listener}) }()
 	select {
 	case err := <-served:
 		return fmt.Errorf("serve on %s: %w", listener.Addr(), err)
@@ -65,15 +65,15 @@ func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 	return nil
 }
 
-func limitsOf(head *fasthttp.RequestHeader) fasthttp.RequestConfig {
-	if bytes.HasPrefix(head.RequestURI(), []byte("/api/")) {
-		config := fasthttp.RequestConfig{MaxRequestBodySize: maxAPIBodyBytes}
-		if bytes.HasPrefix(head.RequestURI(), []byte("/api/v1/backup")) {
-			config.WriteTimeout = backupTimeout
-		}
-		return config
+// limitsOf is sparing with large bodies, as fasthttp allocates one before any key is checked.
+func (m *Mux) limitsOf(head *fasthttp.RequestHeader) (config fasthttp.RequestConfig) {
+	switch target := head.RequestURI(); {
+	case bytes.HasPrefix(target, []byte("/api/v1/batch")) && m.named["/api"] != nil:
+		config.MaxRequestBodySize = maxBatchBytes
+	case bytes.HasPrefix(target, []byte("/api/v1/backup")):
+		config.WriteTimeout = backupTimeout
 	}
-	return fasthttp.RequestConfig{}
+	return config
 }
 
 func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
@@ -81,7 +81,7 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		Refuse(ctx, fasthttp.StatusRequestTimeout, "The request took too long to arrive.")
 		return
 	}
-	discardUnread(ctx.Conn())
+	discardUnread(ctx.Conn().(*thriftyConn).Conn) // its deadlines are finer than the slack
 	_, headTooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	switch {
 	case headTooLong:
@@ -89,7 +89,7 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 			"The request line and headers are over 16 KiB. Send a long URL in the body of POST /shorten.")
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		Refuse(ctx, fasthttp.StatusRequestEntityTooLarge,
-			"The request body is too large: the limit is 256 KiB, or 4 MiB under /api/. A URL may have 32768 bytes.")
+			"The request body is too large: the limit is 256 KiB, or 4 MiB for a batch. A URL may have 32768 bytes.")
 	default:
 		Refuse(ctx, fasthttp.StatusBadRequest,
 			"The request is not valid HTTP/1.1. Percent-encode spaces and control characters in its target.")

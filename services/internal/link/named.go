@@ -20,6 +20,10 @@ func aliasKey(code string) store.Key {
 // CreateNamed stores l unless its code is taken. Either way it returns the link that has the code.
 func (t *Table) CreateNamed(ctx context.Context, l Link) (stored Link, created bool, err error) {
 	if l.AnyCase {
+		// A claim lasts for ever, so none is made for a spelling that an exact code has.
+		if stored, err := t.Get(ctx, l.Code); !errors.Is(err, store.ErrNotFound) {
+			return stored, false, err
+		}
 		// The alias item settles the spelling, so that rivals in any letter case race for one code item.
 		if l.Code, err = t.claimSpelling(ctx, l.Code); err != nil {
 			return Link{}, false, err

@@ -69,7 +69,8 @@ func linksOf(items store.Page) Page {
 }
 
 // Update stores what change makes of the link with this code, as its next version. A change that leaves the
-// link as it is stores nothing. If another writer gets in first, change is called again.
+// link as it is stores nothing. If another writer gets in first, change is called again. With an error it returns
+// the link if its code item is stored, and only its URL item is not.
 func (t *Table) Update(ctx context.Context, code string, change func(*Link) error) (Link, error) {
 	stored, err := t.Get(ctx, code)
 	if err != nil {

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ func (im *Importer) send(ctx context.Context, batch []row, summary *Summary) err
 			im.Refused(r.line, result.Detail)
 			continue
 		}
-		if r.uncoded {
+		if r.uncoded && result.Link.Code != "" {
 			im.Coded(result.Link)
 		}
 	}
@@ -143,7 +144,7 @@ func (im *Importer) resultsOf(ctx context.Context, batch []row) ([]client.Result
 // recall gives a dry run's link the result that it would get after the file's earlier rows.
 func (im *Importer) recall(result client.Result) client.Result {
 	l := result.Link
-	code := maphash.String(im.seed, l.Code)
+	code := maphash.String(im.seed, cmp.Or(l.Code, l.URL)) // a new hash link has no code yet
 	content := maphash.Comparable(im.seed, [...]string{l.URL, l.Title, l.Owner, formatTime(l.ExpiresAt)})
 	switch earlier, seen := im.seen[code]; {
 	case seen && earlier == content:

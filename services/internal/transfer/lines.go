@@ -18,8 +18,10 @@ import (
 const (
 	// maxLineBytes has room for the longest URL, twice over.
 	maxLineBytes = 256 << 10
-	// maxRecordLines is how far a quoted cell may run. An open quote would otherwise swallow the rest of the file.
+	// A record that is past both of these has an open quote, which would otherwise swallow the rest of the file.
+	// The second has room for any title, whose lines must never be taken for rows.
 	maxRecordLines = 50
+	maxRunOnBytes  = 8 << 10
 )
 
 var (
@@ -113,7 +115,8 @@ func (l *lineReader) record(i int, separator rune) (cells []string, lines int, e
 			return trimmed(cells), lines, nil
 		}
 		next, more := l.peek(i + lines)
-		if !more || next.err != nil || lines == maxRecordLines || strings.Count(text, `"`)%2 == 0 || len(text) > maxLineBytes {
+		runaway := lines >= maxRecordLines && len(text)-len(first.text) > maxRunOnBytes
+		if !more || next.err != nil || runaway || strings.Count(text, `"`)%2 == 0 || len(text) > maxLineBytes {
 			return nil, 1, errQuote
 		}
 		text += "\n" + next.text

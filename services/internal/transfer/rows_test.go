@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"encoding/csv"
 	"fmt"
 	"slices"
 	"strings"
@@ -159,12 +160,19 @@ func TestWhatIsExportedIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		code := rapid.StringMatching(`[A-Za-z0-9_-]{1,8}`).Draw(t, "code")
 		title := strings.TrimSpace(rapid.StringMatching(`['=+@",;\n\ta é-]{0,8}`).Draw(t, "title"))
+		if rapid.Bool().Draw(t, "a row in the title") {
+			title += "x" + strings.Repeat("\n", 1900) + "forged,,https://other.example/\ny"
+		}
 		var file bytes.Buffer
 		_, err := Export(&file, func(yield func(client.Link, error) bool) {
 			yield(client.Link{Code: code, ShortURL: "https://s.example/" + code, URL: want.URL, Title: title, Owner: "team", Kind: client.Named, CreatedAt: day}, nil)
 		})
 		require.NoError(t, err)
-		require.NotRegexp(t, `(^|,)"?[=+@-]`, strings.SplitN(file.String(), "\n", 2)[1][:2])
+		rows, err := csv.NewReader(strings.NewReader(file.String())).ReadAll()
+		require.NoError(t, err)
+		for _, cell := range rows[1] {
+			require.NotRegexp(t, `^[=+@-]`, cell)
+		}
 		links, refusals := read(file.String(), Options{})
 		require.Empty(t, refusals)
 		require.Equal(t, []client.NewLink{{Code: code, URL: want.URL, Title: title, Owner: "team", Kind: client.Named, CreatedAt: day}}, links)

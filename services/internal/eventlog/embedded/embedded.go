@@ -95,9 +95,6 @@ func (l *Log) Close() error {
 	return l.db.Close()
 }
 
-// Setup returns the partition count, which is 1 whatever is asked. Open has made the topics.
-func (l *Log) Setup(context.Context, int) (int, error) { return 1, nil }
-
 // Snapshot writes a consistent copy of the file, while the log stays in use.
 func (l *Log) Snapshot(w io.Writer) error { return boltfile.Snapshot(l.db, w) }
 

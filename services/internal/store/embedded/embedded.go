@@ -39,9 +39,6 @@ func Open(path string) (*Store, error) {
 	return s, nil
 }
 
-// Setup has nothing to do: Open leaves the file ready.
-func (s *Store) Setup(context.Context) error { return nil }
-
 // Close waits for the commit in progress. Puts that wait for a later one fail.
 func (s *Store) Close() error { return s.explain("close", s.db.Close()) }
 

@@ -45,7 +45,6 @@ func TestItemsOutliveTheStoreAndItsFile(t *testing.T) {
 	item := storetest.Link("abc")
 	item.ListedFor = "team"
 	require.NoError(t, s.Put(t.Context(), item, 0))
-	require.NoError(t, s.Setup(t.Context()))
 	var snapshot bytes.Buffer
 	require.NoError(t, s.Snapshot(&snapshot))
 	copyPath := filepath.Join(t.TempDir(), "copy.db")
