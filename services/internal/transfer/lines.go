@@ -105,21 +105,29 @@ func (l *lineReader) record(i int, separator rune) (cells []string, lines int, e
 	if !strings.Contains(first.text, `"`) {
 		return trimmed(strings.Split(first.text, string(separator))), 1, nil
 	}
-	text := first.text
+	var text strings.Builder
+	text.WriteString(first.text)
+	last := first
 	for lines = 1; ; lines++ {
-		cells, err = l.parse(text, separator, false)
-		if errors.Is(err, csv.ErrBareQuote) && lines == 1 {
-			cells, err = l.parse(text, separator, true) // an inch mark, in a cell that is not quoted
+		if strings.Contains(last.text, `"`) { // no other line can close a cell
+			cells, err = l.parse(text.String(), separator, false)
+			if errors.Is(err, csv.ErrBareQuote) && lines == 1 {
+				cells, err = l.parse(text.String(), separator, true) // an inch mark, in a cell that is not quoted
+			}
+			if err == nil {
+				return trimmed(cells), lines, nil
+			}
+			if strings.Count(text.String(), `"`)%2 == 0 {
+				return nil, 1, errQuote
+			}
 		}
-		if err == nil {
-			return trimmed(cells), lines, nil
-		}
-		next, more := l.peek(i + lines)
-		runaway := lines >= maxRecordLines && len(text)-len(first.text) > maxRunOnBytes
-		if !more || next.err != nil || runaway || strings.Count(text, `"`)%2 == 0 || len(text) > maxLineBytes {
+		var more bool
+		last, more = l.peek(i + lines)
+		runaway := text.Len() > maxLineBytes || lines >= maxRecordLines && text.Len()-len(first.text) > maxRunOnBytes
+		if !more || last.err != nil || runaway {
 			return nil, 1, errQuote
 		}
-		text += "\n" + next.text
+		text.WriteString("\n" + last.text)
 	}
 }
 
