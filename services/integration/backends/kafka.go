@@ -7,28 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 	"github.com/segmentio/kafka-go"
 	"github.com/testcontainers/testcontainers-go"
-	"github.com/testcontainers/testcontainers-go/network"
 	"golang.org/x/sync/errgroup"
 )
 
 const defaultKafkaImage = "apache/kafka:4.4.0"
-
-// A killed broker has no name in Docker's DNS, and may return at another
-// address, so its peers must not remember lookups.
-const (
-	noDNSCachePath = "/tmp/no-dns-cache.security"
-	noDNSCache     = "networkaddress.cache.ttl=0\nnetworkaddress.cache.negative.ttl=0\n"
-)
 
 //go:embed kafka.env
 var sharedKafkaEnv string
@@ -57,7 +47,7 @@ type Kafka struct {
 	Secure *SecureListener
 
 	engine  *client.Client
-	network *testcontainers.DockerNetwork
+	network *brokerNetwork
 }
 
 // StartKafka returns a cluster with no topics, once every broker knows all the others.
@@ -114,7 +104,7 @@ func (k *Kafka) start(ctx context.Context, options KafkaOptions) error {
 			return err
 		}
 	}
-	if k.network, err = network.New(ctx, network.WithLabels(labels())); err != nil {
+	if k.network, err = newBrokerNetwork(ctx, k.engine); err != nil {
 		return fmt.Errorf("create the brokers' network: %w", err)
 	}
 	for i, addr := range addrs[:size] {
@@ -147,9 +137,9 @@ func (k *Kafka) addBroker(ctx context.Context, id int, addr string, options Kafk
 			return fmt.Errorf("advertise %s: %w", broker.name, err)
 		}
 	}
-	env := brokerEnv(id, options.Brokers, advertised)
+	env := k.brokerEnv(id, options.Brokers, advertised)
 	ports := map[string]string{"9092/tcp": addr}
-	files := []testcontainers.ContainerFile{textFile(noDNSCachePath, noDNSCache)}
+	var files []testcontainers.ContainerFile
 	if k.Secure != nil {
 		ports[securePort+"/tcp"] = k.Secure.Addrs[id-1]
 		files = append(files, textFile(keystorePath, k.Secure.keystore))
@@ -158,14 +148,7 @@ func (k *Kafka) addBroker(ctx context.Context, id int, addr string, options Kafk
 	maps.Copy(env, options.Env)
 
 	err := broker.create(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_KAFKA_IMAGE"), defaultKafkaImage), ports,
-		testcontainers.WithEnv(env),
-		testcontainers.WithFiles(files...),
-		network.WithNetwork([]string{broker.name}, k.network),
-		// The lookup of a killed peer fails at once, and asks no outside resolver.
-		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {
-			host.DNS = []netip.Addr{netip.MustParseAddr(loopback)}
-		}),
-	)
+		append(k.network.join(id), testcontainers.WithEnv(env), testcontainers.WithFiles(files...))...)
 	if err != nil {
 		return err
 	}
@@ -178,20 +161,19 @@ func brokerName(id int) string {
 	return "kafka-" + strconv.Itoa(id)
 }
 
-func brokerEnv(id, size int, advertised string) map[string]string {
+func (k *Kafka) brokerEnv(id, size int, advertised string) map[string]string {
 	var voters []string
 	for voter := 1; voter <= size; voter++ {
-		voters = append(voters, fmt.Sprintf("%d@%s:9093", voter, brokerName(voter)))
+		voters = append(voters, fmt.Sprintf("%d@%s:9093", voter, k.network.addr(voter)))
 	}
 	env := map[string]string{
 		"KAFKA_NODE_ID":                          strconv.Itoa(id),
 		"KAFKA_CONTROLLER_QUORUM_VOTERS":         strings.Join(voters, ","),
 		"KAFKA_LISTENERS":                        "CLIENT://:9092,CONTROLLER://:9093,PEER://:9094",
-		"KAFKA_ADVERTISED_LISTENERS":             fmt.Sprintf("CLIENT://%s,PEER://%s:9094", advertised, brokerName(id)),
+		"KAFKA_ADVERTISED_LISTENERS":             fmt.Sprintf("CLIENT://%s,PEER://%s:9094", advertised, k.network.addr(id)),
 		"KAFKA_LISTENER_SECURITY_PROTOCOL_MAP":   "CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT,PEER:PLAINTEXT",
 		"KAFKA_INTER_BROKER_LISTENER_NAME":       "PEER",
 		"KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR": strconv.Itoa(size),
-		"KAFKA_OPTS":                             "-Djava.security.properties=" + noDNSCachePath,
 		// A dead broker loses its partitions, and may rejoin, after 4 s and not the usual 9.
 		"KAFKA_BROKER_SESSION_TIMEOUT_MS":    "4000",
 		"KAFKA_BROKER_HEARTBEAT_INTERVAL_MS": "500",

@@ -1,0 +1,57 @@
+package backends
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"sync"
+
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+	tcnetwork "github.com/testcontainers/testcontainers-go/network"
+)
+
+// brokerNetwork gives each broker a fixed address. A name would leave Docker's DNS with its killed broker, and
+// the peers' lookups of it would hang long enough to stop an election.
+type brokerNetwork struct {
+	*testcontainers.DockerNetwork
+	subnet netip.Prefix
+}
+
+var choosingSubnet sync.Mutex
+
+// newBrokerNetwork lets Docker find a free subnet, and then asks for that one: only then may addresses be fixed.
+func newBrokerNetwork(ctx context.Context, engine *client.Client) (*brokerNetwork, error) {
+	choosingSubnet.Lock()
+	defer choosingSubnet.Unlock()
+	trial, err := tcnetwork.New(ctx, tcnetwork.WithLabels(labels()))
+	if err != nil {
+		return nil, err
+	}
+	found, err := engine.NetworkInspect(ctx, trial.ID, client.NetworkInspectOptions{})
+	if err := errors.Join(err, trial.Remove(ctx)); err != nil {
+		return nil, err
+	}
+	subnet := found.Network.IPAM.Config[0].Subnet
+	made, err := tcnetwork.New(ctx, tcnetwork.WithLabels(labels()), tcnetwork.WithIPAM(&network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}}))
+	if err != nil {
+		return nil, err
+	}
+	return &brokerNetwork{made, subnet}, nil
+}
+
+func (n *brokerNetwork) addr(id int) netip.Addr {
+	addr := n.subnet.Addr().As4()
+	addr[3] += byte(1 + id) // the first is the gateway's
+	return netip.AddrFrom4(addr)
+}
+
+func (n *brokerNetwork) join(id int) []testcontainers.ContainerCustomizer {
+	return []testcontainers.ContainerCustomizer{
+		tcnetwork.WithNetwork(nil, n.DockerNetwork),
+		testcontainers.WithEndpointSettingsModifier(func(settings map[string]*network.EndpointSettings) {
+			settings[n.Name].IPAMConfig = &network.EndpointIPAMConfig{IPv4Address: n.addr(id)}
+		}),
+	}
+}
