@@ -88,7 +88,9 @@ services:
       - -c
       - |
         command -v dynalite >/dev/null || npm install --global dynalite@4.0.0
-        exec dynalite --host 0.0.0.0 --port 8000 --path /data --createTableMs 0
+        # dynalite would die of a client that hangs up in the middle of a request.
+        exec node --import 'data:text/javascript,process.on("uncaughtException", e => { if (e.code != "ECONNRESET") throw e })' \
+          "$$(command -v dynalite)" --host 0.0.0.0 --port 8000 --path /data --createTableMs 0
     volumes: ["dynamodb:/data"]
     healthcheck: { <<: *port-check, test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/8000"] }
 

@@ -2,6 +2,8 @@ package backends_test
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net"
 	"os"
 	"strings"
@@ -123,7 +125,7 @@ func produce(t *testing.T, client *kafka.Client) (offset int64) {
 	return offset
 }
 
-func TestDynamoDBKeepsItsTablesThroughPauseAndKill(t *testing.T) {
+func TestDynamoDBKeepsItsTablesThroughHangUpPauseAndKill(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
 	db, err := backends.StartDynamoDB(ctx)
@@ -147,6 +149,14 @@ func TestDynamoDBKeepsItsTablesThroughPauseAndKill(t *testing.T) {
 		_, err := client.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: aws.String("kept")})
 		return err
 	}
+
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", db.Addr)
+	require.NoError(t, err)
+	defer conn.Close()
+	_, err = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: test\r\nContent-Length: 100\r\n\r\n{")
+	require.NoError(t, errors.Join(err, conn.(*net.TCPConn).CloseWrite(), conn.SetDeadline(time.Now().Add(patience))))
+	_, err = io.ReadAll(conn)
+	require.NoError(t, err)
 
 	require.NoError(t, db.Pause(ctx))
 	require.ErrorIs(t, find(500*time.Millisecond), context.DeadlineExceeded)
