@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/shortline-dev/shortline/pkg/canonical"
 )
 
 const (
@@ -75,12 +77,14 @@ func checkList(lines *lineReader, options Options) error {
 			if text := strings.TrimSpace(next.text); text == "" || text[0] == '#' {
 				continue
 			}
-			filled++
 			if cells, _, _ := lines.record(i, separator); len(cells) > 1 {
 				if split++; split == 1 {
 					first = next
 				}
+			} else if _, err := canonical.URL(next.text); err != nil {
+				continue // a title or a footer, which a table may have as well as a list
 			}
+			filled++
 		}
 		if split > 1 && split*5 >= filled*4 || split == 1 && filled == 1 && !strings.Contains(first.text, "://") {
 			return fmt.Errorf("line %d, %.80q, has columns, and none is known to hold the destination: name it with "+

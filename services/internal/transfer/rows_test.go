@@ -131,6 +131,8 @@ func TestAFileThatIsUnclearIsRefused(t *testing.T) {
 	for file, cause := range map[string]string{
 		"https://a.example/,abc,5\nhttps://b.example/,def,6": "--url-column",
 		"Ziel;Name\nhttps://a.example/;a":                    "--url-column",
+		"My links\n\nZiel;Name\nhttps://a.example/;a":        "--url-column",
+		"From 1.2.24 on\nhttps://a.example/,a\nb.example,b":  "--url-column",
 		"url,url\na.example,b.example":                       "twice",
 		"PK\x03\x04":                                         "not plain text",
 		"code,short url,url\nnew,s.example/old,a.example":    "--code-column",
