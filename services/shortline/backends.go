@@ -32,7 +32,7 @@ type backendFlags struct {
 	DynamoDBEndpoint   string   `group:"Backends" name:"dynamodb-endpoint" placeholder:"URL" help:"A server with the DynamoDB API, instead of AWS. Region and credentials come from the AWS SDK's usual chain."`
 	Namespace          string   `group:"Backends" default:"shortline" help:"The table's name, and the prefix of topics and groups."`
 
-	Secret            string `group:"Codes" placeholder:"TEXT" help:"The key that codes are derived with. A data folder makes its own."`
+	Secret            string `group:"Codes" placeholder:"TEXT" help:"What codes are derived with. A data folder makes its own."`
 	CodeLength        int    `group:"Codes" default:"11" help:"Characters in a hash code, 6 to 22."`
 	AllowSecretChange bool   `group:"Codes" help:"Accept another secret or code length than the deployment's. Old codes keep working."`
 
@@ -118,10 +118,10 @@ func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger
 
 // credential returns what was given or, failing that, what the data folder keeps in file.
 func (b *backends) credential(given, file string) (string, error) {
-	if given != "" || b.folder == nil {
+	if b.folder == nil {
 		return given, nil
 	}
-	return b.folder.Credential(file)
+	return b.folder.Credential(file, given)
 }
 
 func (f backendFlags) needSecret() error {

@@ -26,7 +26,7 @@ func (b *backupCommand) Run(ctx context.Context, c console) error {
 	if err := datadir.WriteFile(b.File, func(w io.Writer) error { return server.Backup(ctx, w) }); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(c.out, "Wrote %s. Keep it private: it holds the data folder's secret and admin key.\n", b.File)
+	_, err = fmt.Fprintf(c.out, "Wrote %s. Keep it private: it has any secret and admin key that the data folder has.\n", b.File)
 	return err
 }
 

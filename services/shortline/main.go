@@ -70,7 +70,7 @@ func run(ctx context.Context, args []string, c console) (status int) {
 	case helped:
 		return 0
 	case err != nil:
-		fmt.Fprintf(c.err, "shortline: %v\n", err)
+		fmt.Fprintf(c.err, "shortline: %v\nAdd --help to see the commands, the flags and their environment variables.\n", err)
 		return 2
 	}
 	if err := command.Run(); err != nil {

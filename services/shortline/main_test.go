@@ -62,7 +62,13 @@ func TestADataFolderKeepsItsSecretItsKeyAndItsLinks(t *testing.T) {
 	s.stop()
 	assert.NotContains(t, s.log.String(), strings.TrimSpace(string(key)))
 
-	assert.Contains(t, shortline(t, "", "serve", "--data", data, "--code-length=8").err, "--allow-secret-change")
+	assert.Contains(t, shortline(t, "", "serve", "--data", data, "--code-length=8").err, "needs --code-length=11")
+	assert.Regexp(t, "--secret is not .* --allow-secret-change", shortline(t, "", "serve", "--data", data, "--secret=other").err)
+	s = start(t, "serve", "--data", data, "--admin-key", adminKey)
+	s.api(strings.TrimSpace(string(key)), 401, "GET", "/me", "")
+	s.stop()
+	assert.Contains(t, s.log.String(), "--admin-key differs from the folder's")
+
 	s = start(t, "serve", "--data", data)
 	assert.Equal(t, first, s.shows(code))
 	assert.Equal(t, code, s.shorten(first))

@@ -2,6 +2,7 @@
 package datadir
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -54,14 +55,20 @@ func Exists(path string) bool {
 // Close releases the folder.
 func (d *Dir) Close() error { return errors.Join(d.Log.Close(), d.Store.Close()) }
 
-// Credential returns what the file name holds, SecretFile or AdminKeyFile, and makes one up if there is none.
-func (d *Dir) Credential(name string) (string, error) {
+// Credential returns given or, failing that, what the file name holds, SecretFile or AdminKeyFile. With neither, it
+// makes one up.
+func (d *Dir) Credential(name, given string) (string, error) {
 	path := filepath.Join(d.path, name)
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	if value := strings.TrimSpace(string(content)); value != "" {
+	kept := strings.TrimSpace(string(content))
+	if given != "" && kept != "" && given != kept {
+		d.logger.Warn("--"+name+" differs from the folder's, which goes into backups and is used again at a start "+
+			"without the flag: replace or delete that file", "file", path)
+	}
+	if value := cmp.Or(given, kept); value != "" {
 		return value, nil
 	}
 	value := rand.Text() + rand.Text()

@@ -14,10 +14,6 @@ import (
 
 var settingsKey = store.Key{Partition: "#settings", Sort: "settings"}
 
-// ErrOtherSecret means that the codes of this process would differ from the deployment's.
-var ErrOtherSecret = errors.New("--secret or --code-length is not the one that this deployment was set up with, " +
-	"so the same URL would get another code; if that is meant, add --allow-secret-change")
-
 // Setup records the settings in both backends, whose topics and table exist, and joins the deployment. It is
 // safe to repeat, and copies the settings to a backend that has lost them.
 func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode.Generator, allowChange bool) error {
@@ -68,7 +64,7 @@ func (d *Deployment) CheckSecret(ctx context.Context, codes *shortcode.Generator
 	case d.Overrides.Settings().Fingerprint == codes.Fingerprint():
 		return nil
 	case !allowChange:
-		return ErrOtherSecret
+		return otherSecret(d.Overrides.Settings(), codes)
 	}
 	return d.Setup(ctx, d.Bus.Count(), codes, true)
 }
@@ -80,7 +76,7 @@ func settle(old *event.Settings, partitions int, codes *shortcode.Generator, all
 	case sameSecret && int(old.Partitions) == partitions:
 		return old, nil
 	case old != nil && !sameSecret && !allowChange:
-		return nil, ErrOtherSecret
+		return nil, otherSecret(old, codes)
 	}
 	lengths := slices.Clone(old.GetCodeLengths())
 	if length := uint32(codes.Length()); !slices.Contains(lengths, length) {
@@ -89,6 +85,18 @@ func settle(old *event.Settings, partitions int, codes *shortcode.Generator, all
 	return &event.Settings{
 		Version: old.GetVersion() + 1, Partitions: uint32(partitions), Fingerprint: codes.Fingerprint(), CodeLengths: lengths,
 	}, nil
+}
+
+// otherSecret names the flag that makes codes differ from the deployment's, as far as the settings show it.
+func otherSecret(settings *event.Settings, codes *shortcode.Generator) error {
+	const harm = "the same URL would get another code; if that is meant, add --allow-secret-change"
+	switch lengths := settings.GetCodeLengths(); {
+	case len(lengths) != 1:
+		return errors.New("--secret or --code-length is not this deployment's, so " + harm)
+	case int(lengths[0]) != codes.Length():
+		return fmt.Errorf("this deployment needs --code-length=%d; with %d, %s", lengths[0], codes.Length(), harm)
+	}
+	return errors.New("--secret is not this deployment's, so " + harm)
 }
 
 // storedSettings returns nil if the table has none.
