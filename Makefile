@@ -12,7 +12,7 @@ INTEGRATION_TESTS = $(shell go list -e ./services/integration/... | grep -Ev '/s
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-run: build ## Serve on 127.0.0.1:8080 with the embedded store (ARGS: flags of "serve")
+run: build ## Serve on 127.0.0.1:8080 from a data folder (ARGS: flags of "serve")
 	bin/shortline serve $(ARGS)
 
 build: ## Build bin/shortline
