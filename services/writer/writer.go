@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -37,7 +36,7 @@ func Run(ctx context.Context, d *deployment.Deployment, concurrency int) error {
 	return d.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, w.work)
 }
 
-// work takes a batch of records at a time, and commits none of it until all of it is done.
+// work takes a batch of records at a time.
 func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
 	reader := w.Bus.NewReader("writer", claim.Partition, claim.Offset)
 	defer reader.Close()
@@ -49,7 +48,7 @@ func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
 			return
 		}
 		batch, err := w.decode(ctx, claim.Partition, records)
-		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode) {
+		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode, committer.Done) {
 			return
 		}
 		if batch.newer != nil {
@@ -101,13 +100,26 @@ func (w *writer) decode(ctx context.Context, p eventlog.Partition, records []eve
 	return b, nil
 }
 
-// storeAll reports whether every job is done.
-func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]job) bool {
+// storeAll reports whether every job is done. On the way it commits up to the first that is not: with a slow table
+// a batch can outlast every claim, and each new owner would start it again.
+func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]job, commit func(next int64)) bool {
 	finishing, cancel := retry.Outlive(ctx, finishGrace)
 	defer cancel()
 	var running sync.WaitGroup
-	var done atomic.Int64
-	for _, jobs := range byCode {
+	var mu sync.Mutex
+	done, firstUndone := make([]bool, len(byCode)), 0
+	finish := func(i int) {
+		mu.Lock()
+		defer mu.Unlock()
+		done[i] = true
+		for firstUndone < len(done) && done[firstUndone] {
+			firstUndone++
+		}
+		if firstUndone < len(done) {
+			commit(byCode[firstUndone][0].record.Offset)
+		}
+	}
+	for i, jobs := range byCode {
 		if w.inFlight.Acquire(ctx, 1) != nil {
 			break
 		}
@@ -118,9 +130,9 @@ func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]
 					return
 				}
 			}
-			done.Add(1)
+			finish(i)
 		})
 	}
 	running.Wait()
-	return int(done.Load()) == len(byCode)
+	return firstUndone == len(byCode)
 }

@@ -62,6 +62,26 @@ func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
 	assert.Equal(t, stuck.URL, stored(t, b, stuck.Code))
 }
 
+func TestWhatIsDoneOfABatchIsCommitted(t *testing.T) {
+	b := dt.New(t)
+	stuck := b.Command("https://example.com/stuck")
+	for _, c := range []link.Command{b.Command("https://example.com/1"), b.Command("https://example.com/2"), stuck, b.Command("https://example.com/4")} {
+		b.Send(c)
+	}
+	p := b.Join()
+	p.On(dt.Put, func(_ context.Context, code string, do func() error) error {
+		if code == stuck.Code {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	stop := start(t, p)
+	awaitCommit(t, b, 2)
+	dt.Await(t, "the last command", func() bool { return len(b.Records(eventlog.Links)) == 3 })
+	stop()
+	assert.Equal(t, 2, committed(t, b))
+}
+
 func TestALinkIsPublishedBeforeItsCommandIsCommitted(t *testing.T) {
 	b := dt.New(t)
 	b.Send(b.Command("https://example.com/"))
