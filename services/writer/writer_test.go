@@ -40,11 +40,7 @@ func stored(t testing.TB, b *dt.Backends, code string) string {
 	return l.URL
 }
 
-func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
-	b := dt.New(t)
-	stuck, later := b.Command("https://example.com/stuck"), b.Command("https://example.com/later")
-	b.Send(stuck)
-	b.Send(later)
+func unableToStore(b *dt.Backends, stuck link.Command) *dt.Process {
 	p := b.Join()
 	p.On(dt.Put, func(_ context.Context, code string, do func() error) error {
 		if code == stuck.Code {
@@ -52,6 +48,15 @@ func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
 		}
 		return do()
 	})
+	return p
+}
+
+func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
+	b := dt.New(t)
+	stuck, later := b.Command("https://example.com/stuck"), b.Command("https://example.com/later")
+	b.Send(stuck)
+	b.Send(later)
+	p := unableToStore(b, stuck)
 	stop := start(t, p)
 	dt.Await(t, "the later command, and retries", func() bool { return len(b.Records(eventlog.Links)) == 1 && p.Count(dt.Put) > 4 })
 	stop()
@@ -68,13 +73,7 @@ func TestWhatIsDoneOfABatchIsCommitted(t *testing.T) {
 	for _, c := range []link.Command{b.Command("https://example.com/1"), b.Command("https://example.com/2"), stuck, b.Command("https://example.com/4")} {
 		b.Send(c)
 	}
-	p := b.Join()
-	p.On(dt.Put, func(_ context.Context, code string, do func() error) error {
-		if code == stuck.Code {
-			return dt.ErrDown
-		}
-		return do()
-	})
+	p := unableToStore(b, stuck)
 	stop := start(t, p)
 	awaitCommit(t, b, 2)
 	dt.Await(t, "the last command", func() bool { return len(b.Records(eventlog.Links)) == 3 })
