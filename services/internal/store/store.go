@@ -62,6 +62,8 @@ var (
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrNotSetUp means that the store answered, and lacks the table.
 	ErrNotSetUp = errors.New("the table does not exist: run `shortline setup`")
+	// ErrRefused means that the store answered, and refuses our credentials or denies them the call.
+	ErrRefused = errors.New("access is refused")
 )
 
 // ConflictError means that the condition of a Put did not hold.

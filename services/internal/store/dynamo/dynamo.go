@@ -5,10 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"strings"
 	"time"
 
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/smithy-go"
 
 	"github.com/shortline-dev/shortline/services/internal/store"
 	"github.com/shortline-dev/shortline/services/internal/store/internal/contract"
@@ -126,6 +131,8 @@ func (s *Store) explain(action string, err error) error {
 	}
 	if isMissingTable(err) {
 		err = store.ErrNotSetUp
+	} else if isRefusal(err) {
+		err = fmt.Errorf("%w: %w", store.ErrRefused, err)
 	}
 	return fmt.Errorf("%s DynamoDB table %q %s: %w", action, s.table, s.where, err)
 }
@@ -133,4 +140,18 @@ func (s *Store) explain(action string, err error) error {
 func isMissingTable(err error) bool {
 	_, missing := errors.AsType[*types.ResourceNotFoundException](err)
 	return missing
+}
+
+// refusals are the codes of errors about who calls. Some servers add "Exception" to a code, and some don't.
+var refusals = []string{
+	"AccessDenied", "ExpiredToken", "IncompleteSignature", "InvalidAccessKeyId", "InvalidClientTokenId", "InvalidSignature",
+	"MissingAuthenticationToken", "NotAuthorized", "SignatureDoesNotMatch", "UnrecognizedClient",
+}
+
+func isRefusal(err error) bool {
+	if named, ok := errors.AsType[smithy.APIError](err); ok && slices.Contains(refusals, strings.TrimSuffix(named.ErrorCode(), "Exception")) {
+		return true
+	}
+	answer, ok := errors.AsType[*awshttp.ResponseError](err)
+	return ok && (answer.HTTPStatusCode() == http.StatusUnauthorized || answer.HTTPStatusCode() == http.StatusForbidden)
 }

@@ -3,6 +3,7 @@ package dynamo
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -152,4 +153,29 @@ func TestFailedPutWithNoOldItemReadsItConsistently(t *testing.T) {
 
 	down.Store(true)
 	require.ErrorContains(t, s.Put(t.Context(), item, 0), "AccessDeniedException")
+}
+
+func TestRefusedCredentialsAreToldFromAnOutage(t *testing.T) {
+	for exception, refused := range map[string]bool{
+		"UnrecognizedClientException": true, "AccessDeniedException": true, "InvalidSignatureException": true,
+		"IncompleteSignatureException": true, "MissingAuthenticationTokenException": true, "ExpiredTokenException": true,
+		"InvalidClientTokenId": true, "SignatureDoesNotMatch": true,
+		"ThrottlingException": false, "ValidationException": false, "InternalServerError": false,
+	} {
+		s := open(t, dynamotest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fail(w, exception, "") })))
+		errs := storetest.CallEach(t.Context(), s)
+		errs["Setup"] = s.Setup(t.Context())
+		for name, err := range errs {
+			require.ErrorContains(t, err, exception, name)
+			assert.Equal(t, refused, errors.Is(err, store.ErrRefused), "%s: %v", name, err)
+		}
+	}
+}
+
+func TestAStatusThatDeniesAccessIsARefusal(t *testing.T) {
+	for status, refused := range map[int]bool{401: true, 403: true, 404: false, 503: false} {
+		s := open(t, dynamotest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "No.", status) })))
+		_, err := s.Get(t.Context(), store.CodeKey("abc"))
+		assert.Equal(t, refused, errors.Is(err, store.ErrRefused), "%d: %v", status, err)
+	}
 }
