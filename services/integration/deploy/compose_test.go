@@ -35,11 +35,7 @@ func TestCompose(t *testing.T) {
 	for _, name := range []string{"KAFKA", "DYNAMODB", "PROXY"} {
 		env = append(env, "SHORTLINE_"+name+"_IMAGE="+os.Getenv("SHORTLINE_TEST_"+name+"_IMAGE"))
 	}
-	program := []string{"docker", "compose"}
-	if _, err := exec.LookPath("docker-compose"); err == nil {
-		program = []string{"docker-compose"}
-	}
-	program = append(program, "--project-name", "shortline-test-"+strings.ToLower(rand.Text()[:6]))
+	program := append(composeProgram(), "--project-name", "shortline-test-"+strings.ToLower(rand.Text()[:6]))
 	compose := func(args ...string) string { return run(t, rig.Root(), env, slices.Concat(program, args)...) }
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -47,7 +43,10 @@ func TestCompose(t *testing.T) {
 		}
 		compose("down", "--volumes", "--timeout", "0")
 	})
-	up := func() { compose("up", "--no-build", "--wait", "--wait-timeout", "180") }
+	up := func() {
+		compose("up", "--no-build", "--wait", "--wait-timeout", "180")
+		requireNoRestarts(t, strings.Fields(compose("ps", "--all", "--quiet")))
+	}
 
 	up()
 	links := shortenThrough(t, proxy)
@@ -73,6 +72,21 @@ func TestCompose(t *testing.T) {
 	compose("down")
 	up()
 	followAll()
+}
+
+func composeProgram() []string {
+	if _, err := exec.LookPath("docker-compose"); err == nil {
+		return []string{"docker-compose"}
+	}
+	return []string{"docker", "compose"}
+}
+
+// requireNoRestarts fails if a container died and was started again, which Compose may or may not notice.
+func requireNoRestarts(t *testing.T, containers []string) {
+	require.NotEmpty(t, containers)
+	const nameIfRestarted = "{{if .RestartCount}}{{.Name}}{{end}}"
+	restarted := run(t, "", nil, append([]string{"docker", "inspect", "--format", nameIfRestarted}, containers...)...)
+	require.Empty(t, strings.Fields(restarted), "these containers came up only after a restart")
 }
 
 // shortenThrough returns each new link's Location, by code.
