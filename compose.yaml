@@ -8,11 +8,9 @@ x-shortline: &shortline
   restart: unless-stopped
   read_only: true
   stop_grace_period: 20s
-  environment:
+  environment: &settings
     SHORTLINE_KAFKA_BROKERS: kafka:9092
     SHORTLINE_DYNAMODB_ENDPOINT: http://dynamodb:8000
-    SHORTLINE_SECRET: ${SHORTLINE_SECRET:-local-secret}
-    SHORTLINE_ADMIN_KEY: ${SHORTLINE_ADMIN_KEY:-local-admin-key}
     SHORTLINE_BASE_URL: ${SHORTLINE_BASE_URL:-http://127.0.0.1:${SHORTLINE_PORT:-8080}}
     SHORTLINE_SHORTEN_RATE: ${SHORTLINE_SHORTEN_RATE:-10}
     SHORTLINE_FOLLOW_RATE: ${SHORTLINE_FOLLOW_RATE:-200}
@@ -23,6 +21,12 @@ x-shortline: &shortline
     AWS_SECRET_ACCESS_KEY: local
   depends_on:
     setup: { condition: service_completed_successfully }
+
+# Only the services that need these get them.
+x-secret: &secret
+  SHORTLINE_SECRET: ${SHORTLINE_SECRET:-local-secret}
+x-admin-key: &admin-key
+  SHORTLINE_ADMIN_KEY: ${SHORTLINE_ADMIN_KEY:-local-admin-key}
 
 x-port-check: &port-check
   interval: 2s
@@ -42,17 +46,18 @@ services:
       follow-2: { condition: service_healthy }
       manage: { condition: service_healthy }
 
-  shorten: { <<: *shortline, command: [shorten] }
+  shorten: { <<: *shortline, command: [shorten], environment: { <<: [*settings, *secret, *admin-key] } }
   writer: { <<: *shortline, command: [writer] }
   follow-1: { <<: *shortline, command: [follow] }
   follow-2: { <<: *shortline, command: [follow] }
-  manage: { <<: *shortline, command: [manage] }
+  manage: { <<: *shortline, command: [manage], environment: { <<: [*settings, *secret, *admin-key] } }
 
   setup:
     <<: *shortline
     build: { context: ., dockerfile: deployments/Dockerfile }
     pull_policy: build
     command: [setup]
+    environment: { <<: [*settings, *secret] }
     restart: on-failure:5
     healthcheck: { disable: true }
     depends_on:

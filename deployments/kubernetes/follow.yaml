@@ -1,4 +1,4 @@
-# Bind it to the IAM policy of the same name, from ../aws/shortline.yaml.
+# Bind it to the IAM policies that have its name, from ../aws/shortline.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

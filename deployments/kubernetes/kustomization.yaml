@@ -24,6 +24,13 @@ configMapGenerator:
       - SHORTLINE_ADMIN_LISTEN=:9090
       - SHORTLINE_LOG_FORMAT=json
       - AWS_REGION=us-east-1
+      # If Kafka wants a login. A password goes in secret.env, and aws-msk-iam needs none.
+      # - SHORTLINE_KAFKA_TLS=true
+      # - SHORTLINE_KAFKA_SASL_MECHANISM=scram-sha-512
+      # If its certificate is from an authority of your own, these three lines too.
+      # - SHORTLINE_KAFKA_CA_FILE=/etc/kafka-ca/ca.pem
+  # - name: kafka-ca
+  #   files: [ca.pem]
 secretGenerator:
   - name: secrets
     envs: [secret.env]

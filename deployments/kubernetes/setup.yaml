@@ -1,4 +1,4 @@
-# Bind it to the IAM policy of the same name, from ../aws/shortline.yaml.
+# Bind it to the IAM policies that have its name, from ../aws/shortline.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -21,7 +21,9 @@ spec:
           args: [setup]
           envFrom:
             - configMapRef: { name: settings }
-            - secretRef: { name: secrets }
+          env:
+            - name: SHORTLINE_SECRET
+              valueFrom: { secretKeyRef: { name: secrets, key: SHORTLINE_SECRET } }
           resources:
             requests: { cpu: 100m, memory: 128Mi }
             limits: { memory: 128Mi }

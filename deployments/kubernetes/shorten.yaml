@@ -1,4 +1,4 @@
-# Bind it to the IAM policy of the same name, from ../aws/shortline.yaml.
+# Bind it to the IAM policies that have its name, from ../aws/shortline.yaml.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -27,7 +27,11 @@ spec:
           args: [shorten]
           envFrom:
             - configMapRef: { name: settings }
-            - secretRef: { name: secrets }
+          env:
+            - name: SHORTLINE_SECRET
+              valueFrom: { secretKeyRef: { name: secrets, key: SHORTLINE_SECRET } }
+            - name: SHORTLINE_ADMIN_KEY
+              valueFrom: { secretKeyRef: { name: secrets, key: SHORTLINE_ADMIN_KEY } }
           resources:
             requests: { cpu: "500m", memory: 512Mi }
             limits: { memory: 512Mi }

@@ -31,23 +31,25 @@ func objects[T any](t *testing.T, manifests []string, kind string) (all []T) {
 	return all
 }
 
-func TestKubernetes(t *testing.T) {
-	dir, binary := t.TempDir(), build(t)
+// kustomize returns the manifests, given the content of secret.env.
+func kustomize(t *testing.T, secrets string) []string {
+	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(inRepo("deployments/kubernetes"))))
-	require.NoError(t, os.Rename(filepath.Join(dir, "secret.env.example"), filepath.Join(dir, "secret.env")))
-	built := run(t, dir, nil, "kustomize", "build")
-	manifests := strings.Split(built, "\n---\n")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "secret.env"), []byte(secrets), 0o600))
+	return strings.Split(run(t, dir, nil, "kustomize", "build"), "\n---\n")
+}
+
+func TestKubernetes(t *testing.T) {
+	binary, manifests := build(t), kustomize(t, read(t, "deployments/kubernetes/secret.env.example"))
+	settings := strings.Join(manifests, "\n") + read(t, "deployments/kubernetes/kustomization.yaml") + read(t, "deployments/Dockerfile")
 	help := run(t, "", nil, binary, "serve", "--help")
-	for _, setting := range regexp.MustCompile(`SHORTLINE_\w+`).FindAllString(built+read(t, "deployments/Dockerfile"), -1) {
+	for _, setting := range regexp.MustCompile(`SHORTLINE_\w+`).FindAllString(settings, -1) {
 		assert.Contains(t, help, "$"+setting+")")
 	}
 
 	exists := map[string]bool{}
 	for _, o := range objects[core.ConfigMap](t, manifests, "ConfigMap") {
 		exists["settings "+o.Name] = true
-	}
-	for _, o := range objects[core.Secret](t, manifests, "Secret") {
-		exists["secret "+o.Name] = true
 	}
 	for _, o := range objects[core.ServiceAccount](t, manifests, "ServiceAccount") {
 		exists["account "+o.Name] = true
@@ -63,9 +65,9 @@ func TestKubernetes(t *testing.T) {
 		c := pod.Containers[0]
 		run(t, "", nil, binary, c.Args[0], "--help")
 		assert.True(t, exists["account "+pod.ServiceAccountName] && exists["settings "+c.EnvFrom[0].ConfigMapRef.Name], c.Args)
-		hasSecret := len(c.EnvFrom) > 1 && exists["secret "+c.EnvFrom[1].SecretRef.Name]
-		assert.Equal(t, c.Args[0] != "follow" && c.Args[0] != "writer", hasSecret, c.Args)
 		assert.True(t, *pod.SecurityContext.RunAsNonRoot && *c.SecurityContext.ReadOnlyRootFilesystem && !c.Resources.Limits.Memory().IsZero())
+		assert.Equal(t, pod.Volumes[0].Name, c.VolumeMounts[0].Name)
+		assert.Contains(t, settings, "SHORTLINE_KAFKA_CA_FILE="+c.VolumeMounts[0].MountPath+"/")
 		return c
 	}
 	checkPod(objects[batch.Job](t, manifests, "Job")[0].Spec.Template.Spec)
