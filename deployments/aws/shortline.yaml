@@ -6,6 +6,15 @@ Parameters:
     Type: String
     Default: shortline
     Description: The services' --namespace, which is the table's name.
+  MskClusterArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "|arn:[a-z-]+:kafka:[a-z0-9-]+:[0-9]{12}:cluster/[^/*]+/[^/*]+"
+    ConstraintDescription: must be empty, or the ARN of an MSK cluster
+    Description: An MSK cluster with IAM access control. Giving it makes a second policy for each service, for Kafka.
+
+Conditions:
+  UsesMsk: { Fn::Not: [{ Fn::Equals: [{ Ref: MskClusterArn }, ""] }] }
 
 Resources:
   Table:
@@ -107,3 +116,155 @@ Resources:
           - Effect: Allow
             Action: ["dynamodb:Query"]
             Resource: { Fn::Sub: "${Table.Arn}/index/by-owner" }
+
+  # The ARN of a topic or a group is the cluster's, with "topic" or "group" for "cluster" and its name at the end.
+  # AWS lists AlterGroup as a companion of ReadData, but only the writer joins a group. Any other service that had
+  # it could move the writer's offsets past links that are not yet stored.
+  ShortenKafkaPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: UsesMsk
+    Properties:
+      ManagedPolicyName: { Fn::Sub: "${Namespace}-shorten-kafka" }
+      Description: A write edge, on MSK.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kafka-cluster:Connect"]
+            Resource: [{ Ref: MskClusterArn }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeTopic"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.*" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:ReadData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:WriteData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+
+  WriterKafkaPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: UsesMsk
+    Properties:
+      ManagedPolicyName: { Fn::Sub: "${Namespace}-writer-kafka" }
+      Description: A writer, on MSK.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kafka-cluster:Connect"]
+            Resource: [{ Ref: MskClusterArn }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeTopic"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.*" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:ReadData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.clicks" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:WriteData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.rejects" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeGroup", "kafka-cluster:AlterGroup"]
+            Resource:
+              - Fn::Join: [":group/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.writer" }] }]
+              - Fn::Join: [":group/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.counter" }] }]
+
+  FollowKafkaPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: UsesMsk
+    Properties:
+      ManagedPolicyName: { Fn::Sub: "${Namespace}-follow-kafka" }
+      Description: A read edge, on MSK.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kafka-cluster:Connect"]
+            Resource: [{ Ref: MskClusterArn }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeTopic"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.*" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:ReadData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:WriteData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.clicks" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeGroup"]
+            Resource:
+              - Fn::Join: [":group/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.writer" }] }]
+
+  ManageKafkaPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: UsesMsk
+    Properties:
+      ManagedPolicyName: { Fn::Sub: "${Namespace}-manage-kafka" }
+      Description: The keyed API, on MSK.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kafka-cluster:Connect"]
+            Resource: [{ Ref: MskClusterArn }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeTopic"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.*" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:ReadData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:WriteData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeGroup"]
+            Resource:
+              - Fn::Join: [":group/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.writer" }] }]
+
+  SetupKafkaPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: UsesMsk
+    Properties:
+      ManagedPolicyName: { Fn::Sub: "${Namespace}-setup-kafka" }
+      Description: The commands setup and replay, on MSK.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kafka-cluster:Connect"]
+            Resource: [{ Ref: MskClusterArn }]
+          - Effect: Allow
+            Action: ["kafka-cluster:DescribeTopic", "kafka-cluster:CreateTopic", "kafka-cluster:DescribeTopicDynamicConfiguration"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.*" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:ReadData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
+          - Effect: Allow
+            Action: ["kafka-cluster:WriteData"]
+            Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]

@@ -3,8 +3,6 @@ package pipeline_test
 import (
 	"crypto/rand"
 	"net/http"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,21 +38,10 @@ func TestStoreContract(t *testing.T) {
 }
 
 func TestTLSAndSASL(t *testing.T) {
-	secure := func(mechanism, password string) []string {
-		return []string{
-			"--kafka-ca-file", broker.Secure.CAFile, "--kafka-sasl-mechanism", mechanism,
-			"--kafka-sasl-username", backends.SASLUser, "--kafka-sasl-password", password,
-		}
-	}
-	deploySecurely := func(t *testing.T) *rig.Deployment {
-		d := deploy(t)
-		d.Flags[slices.Index(d.Flags, "--kafka-brokers")+1] = strings.Join(broker.Secure.Addrs, ",")
-		return d
-	}
 	for _, mechanism := range []string{"plain", "scram-sha-256", "SCRAM-SHA-512"} {
 		t.Run(mechanism, func(t *testing.T) {
 			d := deploySecurely(t)
-			all := start(t, d, "serve", append(secure(mechanism, backends.SASLPassword), "--publish-timeout=5s", "--lookup-timeout=5s")...)
+			all := start(t, d, "serve", append(login(mechanism, backends.SASLUser, backends.SASLPassword), "--publish-timeout=5s", "--lookup-timeout=5s")...)
 			urls := someURLs(1)
 			followAll(t, all, shortenAll(t, all, urls), urls)
 			require.NoError(t, d.AwaitWriter())
@@ -64,7 +51,7 @@ func TestTLSAndSASL(t *testing.T) {
 		})
 	}
 	t.Run("a wrong password is named and not shown", func(t *testing.T) {
-		out, err := deploySecurely(t).Run("setup", secure("plain", "wrong-password")...)
+		out, err := deploySecurely(t).Run("setup", login("plain", backends.SASLUser, "wrong-password")...)
 		require.Error(t, err)
 		assert.Contains(t, out, "Authentication")
 		assert.NotContains(t, out, "wrong-password")

@@ -52,7 +52,7 @@ func runWithBackends(m *testing.M) (status int, err error) {
 	starting.Go(func() (err error) { binary, err = rig.Build(dir); return err })
 	starting.Go(func() (err error) { table, err = backends.StartDynamoDB(context.Background()); return err })
 	starting.Go(func() (err error) {
-		broker, err = backends.StartKafka(context.Background(), backends.KafkaOptions{Secure: true})
+		broker, err = backends.StartKafka(context.Background(), brokerOptions())
 		return err
 	})
 	if err := starting.Wait(); err != nil {
@@ -65,6 +65,8 @@ func deploy(t *testing.T) *rig.Deployment {
 	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, table.Endpoint(), 4)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, d.Close()) })
+	// A new broker takes a moment to have group offsets, and until then a new link gets 503.
+	require.NoError(t, d.AwaitWriter())
 	return d
 }
 
@@ -130,6 +132,12 @@ func metric(t *testing.T, p *rig.Process, prefix string) float64 {
 	value, err := p.Metric(prefix)
 	require.NoError(t, err)
 	return value
+}
+
+func logOf(t *testing.T, p *rig.Process) string {
+	log, err := os.ReadFile(p.LogFile)
+	require.NoError(t, err)
+	return string(log)
 }
 
 func requireStatus(t *testing.T, status int, answer rig.Answer) {
