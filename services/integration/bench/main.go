@@ -23,7 +23,8 @@ import (
 var (
 	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx")
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, flood, size, mix")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, flood, size, mix, overload")
+	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
 )
 
 const (
@@ -65,7 +66,12 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.binary, err = rig.Build(b.dir); err != nil {
+	if *binary == "" {
+		b.binary, err = rig.Build(b.dir)
+	} else {
+		b.binary, err = exec.LookPath(*binary)
+	}
+	if err != nil {
 		return err
 	}
 	// A broker with the optimising compiler, which the tests do without.
@@ -81,7 +87,10 @@ func run(ctx context.Context) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer}, {"mix", b.mix}} {
+	}{
+		{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer}, {"mix", b.mix},
+		{"overload", b.overload},
+	} {
 		if wanted.MatchString(part.name) && ctx.Err() == nil {
 			log.Println("measuring", part.name)
 			if partErr := part.run(); partErr != nil {

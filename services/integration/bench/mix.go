@@ -49,7 +49,7 @@ func (b *bench) mix() error {
 			continue // the broker and the table have warmed up
 		}
 		behind := float64(backlog) / float64(rate/(readsAWrite+1))
-		held := reads.held(300*time.Millisecond) && writes.held(500*time.Millisecond) && behind < 1
+		held := reads.held(followLimit) && writes.held(createLimit) && behind < 1
 		b.results.note("Ten reads to a write at %d a second: follows %s; creates %s; the writer ends %.1f s behind. Held: %t.", rate, reads, writes, behind, held)
 		if !held {
 			break
@@ -106,7 +106,7 @@ func (links linkSet) redirected(result *vegeta.Result) bool {
 
 func newURLs(edge *rig.Process) vegeta.Targeter {
 	return func(target *vegeta.Target) error {
-		target.Method, target.URL = http.MethodPut, fmt.Sprint(edge.URL(), "/shorten/", urlPrefix, "new", rand.Uint64())
+		target.Method, target.URL = http.MethodPut, edge.URL()+"/shorten/"+newURL()
 		return nil
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,7 +24,9 @@ type row struct {
 }
 
 type results struct {
-	rows  []*row
+	rows []*row
+	// loads are the lines of a second table, under loadHeader.
+	loads []string
 	notes []string
 }
 
@@ -61,13 +64,18 @@ func (r *row) ratio(of func(sample) float64) string {
 func (r *results) print(w io.Writer) {
 	rate := func(s sample) float64 { return s.perSecond }
 	cpu := func(s sample) float64 { return s.cpu.Seconds() * 1e6 }
-	fmt.Fprintln(w, "| work | a second | ratio | CPU µs | ratio | p50 ms | p99 ms | memory MB |\n| --- | --: | --: | --: | --: | --: | --: | --: |")
+	if len(r.rows) > 0 {
+		fmt.Fprintln(w, "| work | a second | ratio | CPU µs | ratio | p50 ms | p99 ms | memory MB |\n| --- | --: | --: | --: | --: | --: | --: | --: |")
+	}
 	for _, row := range r.rows {
 		if len(row.samples) > 0 {
 			fmt.Fprintf(w, "| %s | %.0f | %s | %.1f | %s | %.2f | %.2f | %.0f |\n", row.name, row.median(rate), row.ratio(rate), row.median(cpu), row.ratio(cpu),
 				row.median(func(s sample) float64 { return s.p50.Seconds() * 1e3 }), row.median(func(s sample) float64 { return s.p99.Seconds() * 1e3 }),
 				row.median(func(s sample) float64 { return s.memoryMB }))
 		}
+	}
+	if len(r.loads) > 0 {
+		fmt.Fprintf(w, "\n%s\n%s\n", loadHeader, strings.Join(r.loads, "\n"))
 	}
 	fmt.Fprintln(w)
 	for _, note := range r.notes {

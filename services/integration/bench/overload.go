@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/integration/backends"
+	"github.com/shortline-dev/shortline/services/integration/rig"
+	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
+)
+
+// overloadConnections is more than one core can answer within the time that a create waits for Kafka.
+const overloadConnections = 8192
+
+// overload asks more of a deployment than it can do, in two ways, and watches it recover.
+func (b *bench) overload() error { return errors.Join(b.slowKafka(), b.tooManyCreates()) }
+
+func (b *bench) tooManyCreates() error {
+	d, err := b.deploy()
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	long := 2 * *duration
+	s, err := b.newSite(d, "normal", long)
+	if err != nil {
+		return err
+	}
+	type run struct {
+		conns   int
+		length  time.Duration
+		creates outcomes
+		direct  string
+	}
+	// This warms the broker up, and gives the writer a backlog, so that it is equally busy in all the runs.
+	surge(b.ctx, s.shorten, connections, *duration)
+	runs := []run{{conns: 64, length: *duration}, {conns: 256, length: *duration}, {conns: 1024, length: *duration}, {conns: overloadConnections, length: long}}
+	var best float64
+	for i := range runs {
+		r := &runs[i]
+		r.direct = s.directShare(func() { r.creates = surge(b.ctx, s.shorten, r.conns, r.length) })
+		if r.conns < overloadConnections {
+			best = max(best, r.creates.rate(r.length))
+		}
+	}
+	for _, r := range runs {
+		s.add(fmt.Sprint(r.conns, " connections"), "creates", r.creates, r.length, best, r.direct)
+	}
+	s.recovery("the overload", long)
+	backlog, err := d.Backlog(deployment.WriterGroup, eventlog.Commands)
+	b.results.note("The writer was then %d of %.0f commands behind.", backlog, s.createdBy("log"))
+	return errors.Join(err, s.err)
+}
+
+// slowKafka has a broker of its own. The proxy shares this process with the load, so a surge would slow it too.
+func (b *bench) slowKafka() error {
+	proxy, err := newLatency()
+	if err != nil {
+		return err
+	}
+	defer proxy.Close()
+	kafka, err := backends.StartKafka(b.ctx, backends.KafkaOptions{Advertise: func(direct string) (string, error) {
+		go proxy.forward(direct)
+		return proxy.Addr().String(), nil
+	}})
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	d, err := rig.NewDeployment(b.binary, b.dir, kafka.Addrs, b.table.Endpoint(), partitions)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	s, err := b.newSite(d, "normal, through the proxy", *duration, *duration, *duration, *duration)
+	if err != nil {
+		return err
+	}
+	// One is within the 200 ms that a create waits for Kafka, and the other is past it.
+	for _, roundTrip := range []time.Duration{120 * time.Millisecond, 250 * time.Millisecond} {
+		trouble := fmt.Sprintf("Kafka %d ms away", roundTrip.Milliseconds())
+		proxy.setRoundTrip(roundTrip)
+		s.normal("normal, with "+trouble, *duration)
+		proxy.setRoundTrip(0)
+		s.recovery(trouble, *duration)
+	}
+	return s.err
+}
