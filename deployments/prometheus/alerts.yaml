@@ -33,6 +33,10 @@ groups:
         for: 5m
         labels: { severity: page }
         annotations: { summary: "A link has waited over a minute to be stored." }
+      - alert: ShortlineStuck
+        expr: max by (action) (shortline_retrying_seconds) > 60
+        labels: { severity: page }
+        annotations: { summary: "A service has been failing at the same work for over a minute." }
       - alert: ShortlinePendingFull
         expr: max(shortline_pending_full_partitions) > 0
         for: 1m

@@ -151,3 +151,13 @@ tests:
       - { series: 'shortline_rejects_total', values: 4x20 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 15m, exp_samples: [] }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_retrying_seconds{action="store a link"}', values: 0+30x20 }
+    alert_rule_test:
+      - { alertname: ShortlineStuck, eval_time: 1m }
+      - alertname: ShortlineStuck
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { action: store a link, severity: page }
+            exp_annotations: { summary: "A service has been failing at the same work for over a minute." }

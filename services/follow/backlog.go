@@ -24,8 +24,8 @@ type backlog struct {
 	urls    map[string]string // by code; "" for a command of a newer format
 	queue   []held
 	bytes   int
-	loaded  bool  // the writer's offset is known
-	readTo  int64 // every command below is held or stored
+	loaded  bool              // the writer's offset is known
+	readTo  eventlog.Position // every command below is held or stored
 	changed chan struct{}
 }
 
@@ -58,10 +58,10 @@ func (b *backlog) find(code string) (string, error) {
 }
 
 // await returns nil once every command below end is held or stored.
-func (b *backlog) await(ctx context.Context, end int64) error {
+func (b *backlog) await(ctx context.Context, end eventlog.Position) error {
 	for {
 		b.mu.Lock()
-		reached, full, changed := b.readTo >= end, b.full(), b.changed
+		reached, full, changed := b.readTo.Reached(end), b.full(), b.changed
 		b.mu.Unlock()
 		if reached {
 			return nil
@@ -82,26 +82,37 @@ func (b *backlog) await(ctx context.Context, end int64) error {
 }
 
 // next returns where the tail reads on, and whether there is room to.
-func (b *backlog) next() (offset int64, room bool) {
+func (b *backlog) next() (from eventlog.Position, room bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.readTo, !b.full()
 }
 
-// add takes in records, which end at the offset next, as far as there is room.
-func (b *backlog) add(records []eventlog.Record, next int64) {
+// add takes in the result of a read, as far as there is room.
+func (b *backlog) add(from eventlog.Position, records []eventlog.Record, next eventlog.Position) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if !next.Reached(from) {
+		// The log has moved the reader. What is held from its new place on is lost, and others may have those offsets.
+		for last := len(b.queue) - 1; last >= 0 && b.queue[last].offset >= next.Offset; last-- {
+			b.forget(b.queue[last].code)
+			b.queue = b.queue[:last]
+		}
+		b.moveTo(next)
+		return
+	}
 	for i := range records {
 		if b.full() {
-			next = records[i].Offset
+			next.Offset = records[i].Offset
 			break
 		}
-		if records[i].Offset >= b.readTo {
+		if records[i].Offset >= b.readTo.Offset {
 			b.hold(&records[i])
 		}
 	}
-	b.advance(next)
+	if next.Offset > b.readTo.Offset {
+		b.moveTo(next)
+	}
 }
 
 func (b *backlog) hold(record *eventlog.Record) {
@@ -118,33 +129,36 @@ func (b *backlog) hold(record *eventlog.Record) {
 	}
 }
 
-// prune drops the commands that the writer has committed.
-func (b *backlog) prune(committed int64) {
+// prune drops the commands that the writer has committed. A position of another term says nothing about them: the
+// writer commits again once it is in this one.
+func (b *backlog) prune(committed eventlog.Position) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for len(b.queue) > 0 && b.queue[0].offset < committed {
-		code := b.queue[0].code
-		b.bytes -= len(code) + len(b.urls[code]) + commandOverhead
-		delete(b.urls, code)
+	if !b.loaded {
+		b.loaded = true
+		b.moveTo(committed)
+	}
+	if committed.Term != b.readTo.Term && committed.Term != (eventlog.Term{}) {
+		return
+	}
+	for len(b.queue) > 0 && b.queue[0].offset < committed.Offset {
+		b.forget(b.queue[0].code)
 		b.queue = b.queue[1:]
 	}
-	b.loaded = true
-	b.advance(committed)
-}
-
-func (b *backlog) reset() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	clear(b.urls)
-	b.queue, b.bytes, b.readTo = nil, 0, 0
-}
-
-func (b *backlog) advance(offset int64) {
-	if offset > b.readTo {
-		b.readTo = offset
-		close(b.changed)
-		b.changed = make(chan struct{})
+	if committed.Offset > b.readTo.Offset {
+		b.moveTo(b.readTo.At(committed.Offset))
 	}
+}
+
+func (b *backlog) forget(code string) {
+	b.bytes -= len(code) + len(b.urls[code]) + commandOverhead
+	delete(b.urls, code)
+}
+
+func (b *backlog) moveTo(position eventlog.Position) {
+	b.readTo = position
+	close(b.changed)
+	b.changed = make(chan struct{})
 }
 
 func (b *backlog) stats() backlogStats {

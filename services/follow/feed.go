@@ -23,16 +23,16 @@ const (
 // feed fills the cache from the topic links: first a replay of the recent past, and then each new record.
 type feed struct {
 	*deployment.Deployment
-	cache   *cache
-	from    time.Time
-	seeking *retry.Retrier
+	cache     *cache
+	from      time.Time
+	replaying *retry.Retrier
 
 	// progress is when the replay last moved, in Unix nanoseconds, or 0 once the edge is ready.
 	progress atomic.Int64
 }
 
 func newFeed(d *deployment.Deployment, c *cache, from time.Time) *feed {
-	f := &feed{Deployment: d, cache: c, from: from, seeking: retry.New(d.Logger, "find where the replay starts")}
+	f := &feed{Deployment: d, cache: c, from: from, replaying: d.Retries.New("replay links into the cache")}
 	if d.Overrides.Complete() {
 		f.progress.Store(time.Now().UnixNano())
 	} else {
@@ -57,7 +57,7 @@ func (f *feed) run(ctx context.Context) {
 	for _, p := range f.Bus.Partitions(eventlog.Links) {
 		replays.Add(1)
 		tails.Go(func() {
-			reader := f.Bus.NewReader("feed", p, 0)
+			reader := f.Bus.NewReader("feed", p, eventlog.Position{})
 			records.Add(f.replay(ctx, p, reader))
 			replays.Done()
 			f.tail(ctx, reader)
@@ -73,22 +73,21 @@ func (f *feed) run(ctx context.Context) {
 
 // replay reads up to where the partition ends now, or until ctx ends, and returns the number of records.
 func (f *feed) replay(ctx context.Context, p eventlog.Partition, reader *bus.Reader) (count int64) {
-	var end int64
-	err := f.seeking.Do(ctx, func() (err error) {
-		if reader.Offset, err = f.Bus.OffsetAt(ctx, p, f.from); err == nil {
-			end, err = f.Bus.End(ctx, p)
-		}
+	// These fail only once ctx has ended.
+	_ = f.replaying.Do(ctx, func() (err error) {
+		reader.At, err = f.Bus.PositionAt(ctx, p, f.from)
 		return err
 	})
-	for err == nil && reader.Offset < end {
-		var records []eventlog.Record
-		records, err = reader.Next(ctx)
-		f.apply(records, true)
-		count += int64(len(records))
-		if last := f.progress.Load(); last != 0 {
-			f.progress.CompareAndSwap(last, time.Now().UnixNano())
-		}
-	}
+	_ = f.replaying.Do(ctx, func() error {
+		return reader.CatchUp(ctx, func(records []eventlog.Record) error {
+			f.apply(records, true)
+			count += int64(len(records))
+			if last := f.progress.Load(); last != 0 {
+				f.progress.CompareAndSwap(last, time.Now().UnixNano())
+			}
+			return nil
+		})
+	})
 	return count
 }
 

@@ -121,7 +121,7 @@ func (w world) commitAll() {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
 	require.NoError(w.t, w.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, func(_ context.Context, claim eventlog.Claim) {
-		require.NoError(w.t, claim.Commit(int64(len(w.Records(eventlog.Commands)))))
+		require.NoError(w.t, claim.Commit(eventlog.Position{Offset: int64(len(w.Records(eventlog.Commands)))}))
 		cancel()
 	}))
 }

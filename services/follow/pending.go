@@ -68,11 +68,15 @@ func (p *pending) earliest(ctx context.Context, code string) (string, error) {
 	if url, err := b.find(code); url != "" || err != nil {
 		return url, err
 	}
-	var end int64
+	seen, _ := b.next()
+	var end eventlog.Position
 	err := p.asking[partition.Index].Do(func() (err error) {
 		end, err = p.Bus.End(ctx, partition)
 		return err
 	})
+	if err == nil && end.Term == seen.Term && end.Offset < seen.Offset {
+		err = errIncomplete // records were lost, and the tail has yet to find out
+	}
 	if err == nil {
 		err = b.await(ctx, end)
 	}
@@ -84,11 +88,11 @@ func (p *pending) earliest(ctx context.Context, code string) (string, error) {
 }
 
 func (p *pending) run(ctx context.Context) {
-	polling := retry.New(p.Logger, "read the writer's offsets")
+	polling := p.Retries.New("read the writer's offsets")
 	prune := func() error {
 		committed, err := p.Bus.Committed(ctx, deployment.WriterGroup, eventlog.Commands, len(p.backlogs))
-		for i, offset := range committed {
-			p.backlogs[i].prune(offset)
+		for i, position := range committed {
+			p.backlogs[i].prune(position)
 		}
 		return err
 	}
@@ -107,23 +111,20 @@ func (p *pending) run(ctx context.Context) {
 
 func (p *pending) tail(ctx context.Context, partition eventlog.Partition) {
 	b := p.backlogs[partition.Index]
-	reader := p.Bus.NewReader("pending", partition, 0)
+	reader := p.Bus.NewReader("pending", partition, eventlog.Position{})
 	reader.Hurry = b.wanted
 	for ctx.Err() == nil {
 		from, room := b.next()
-		if !room {
+		// A full backlog must still move to a new term, or it could never be pruned again.
+		if !room && from.Term == p.Bus.Term(partition) {
 			retry.Sleep(ctx, pruneInterval)
 			continue
 		}
-		reader.Offset = from
+		reader.At = from
 		records, err := reader.Next(ctx)
 		if err != nil {
 			return
 		}
-		if reader.Offset < from {
-			b.reset() // the topic is a new one
-			continue
-		}
-		b.add(records, reader.Offset)
+		b.add(from, records, reader.At)
 	}
 }

@@ -224,7 +224,7 @@ func TestATakedownIsNeverUndone(t *testing.T) {
 			}
 			return do()
 		})
-		p.Mend(dt.End, dt.OffsetAt, dt.Committed)
+		p.Mend(dt.End, dt.PositionAt, dt.Committed)
 		e := w.newEdge(p, Config{})
 		e.start()
 		ends := e.Count(dt.End)

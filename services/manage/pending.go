@@ -38,10 +38,6 @@ func (s *service) readPending(ctx context.Context, codes []string) ([]link.Comma
 	ctx, cancel := context.WithTimeout(ctx, pendingTimeout)
 	defer cancel()
 	p := s.Bus.PartitionOf(eventlog.Commands, []byte(codes[0]))
-	end, err := s.Bus.End(ctx, p)
-	if err != nil {
-		return nil, err
-	}
 	committed, err := s.Bus.Committed(ctx, deployment.WriterGroup, eventlog.Commands, s.Bus.Count())
 	if err != nil {
 		return nil, err
@@ -51,7 +47,7 @@ func (s *service) readPending(ctx context.Context, codes []string) ([]link.Comma
 		wanted[code] = true
 	}
 	var commands []link.Command
-	err = s.Bus.ReadRange(ctx, p, committed[p.Index], end, func(records []eventlog.Record) error {
+	err = s.Bus.ReadToEnd(ctx, p, &committed[p.Index], func(records []eventlog.Record) error {
 		for _, record := range records {
 			if !wanted[string(record.Key)] {
 				continue

@@ -2,11 +2,13 @@ package shorten
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"time"
 
 	"github.com/allegro/bigcache/v3"
 
 	"github.com/shortline-dev/shortline/services/internal/bytecache"
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
 const (
@@ -16,19 +18,24 @@ const (
 )
 
 // ackCache remembers which URLs are durable, by their whole hash, so that a popular one is published once.
-type ackCache struct{ until *bigcache.BigCache }
+// An ack lasts only for its term: the next may lack the command.
+type ackCache struct {
+	until *bigcache.BigCache
+	seed  maphash.Seed
+}
 
 func newAckCache() (*ackCache, error) {
 	until, err := bytecache.New(ackCacheMB)
-	return &ackCache{until}, err
+	return &ackCache{until, maphash.MakeSeed()}, err
 }
 
-func (c *ackCache) has(hash string, now time.Time) bool {
-	until, err := c.until.Get(hash)
-	return err == nil && now.Unix() < int64(binary.LittleEndian.Uint64(until))
+func (c *ackCache) has(hash string, term eventlog.Term, now time.Time) bool {
+	ack, err := c.until.Get(hash)
+	return err == nil && now.Unix() < int64(binary.LittleEndian.Uint32(ack)) && binary.LittleEndian.Uint64(ack[4:]) == maphash.Comparable(c.seed, term)
 }
 
-func (c *ackCache) add(hash string, now time.Time) {
+func (c *ackCache) add(hash string, term eventlog.Term, now time.Time) {
+	ack := binary.LittleEndian.AppendUint32(make([]byte, 0, 12), uint32(now.Add(ackLifetime).Unix()))
 	// Set fails only for an entry larger than a shard, and a forgotten ack only costs a publish.
-	_ = c.until.Set(hash, binary.LittleEndian.AppendUint64(nil, uint64(now.Add(ackLifetime).Unix())))
+	_ = c.until.Set(hash, binary.LittleEndian.AppendUint64(ack, maphash.Comparable(c.seed, term)))
 }

@@ -1,14 +1,17 @@
 package shorten
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/internal/admission"
 	"github.com/shortline-dev/shortline/services/internal/breaker"
 	"github.com/shortline-dev/shortline/services/internal/bus"
 	"github.com/shortline-dev/shortline/services/internal/deployment"
@@ -16,8 +19,12 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/link"
 )
 
-// maxDirectWrites keeps an outage of the log from turning the whole load on the table at once.
-const maxDirectWrites = 128
+// The bounds on creates in flight. Between them, an edge lets in as many as are finishing in time.
+const (
+	leastPublishes, mostPublishes = 64, 1 << 15
+	// These keep an outage of the log from turning the whole load on the table, which redirects need too.
+	leastDirectWrites, mostDirectWrites = 4, 128
+)
 
 // creator makes a link durable: in the log if it can, or else in the table.
 type creator struct {
@@ -25,11 +32,18 @@ type creator struct {
 	codes          *shortcode.Generator
 	publishTimeout time.Duration
 	acks           *ackCache
-	publishing     []*breaker.Breaker // by partition
+	partitions     []partition
+	publishes      *admission.Limit
 	writing        *breaker.Breaker
-	directWrites   *semaphore.Weighted
+	directWrites   *admission.Limit
 
 	known, published, direct, failed prometheus.Counter
+}
+
+// partition is how publishing to one has been going.
+type partition struct {
+	breaker *breaker.Breaker
+	acks    atomic.Uint64
 }
 
 func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
@@ -37,11 +51,15 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 	creates := promauto.With(d.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "shortline_creates_total", Help: "Creates, by what made the link durable.",
 	}, []string{"by"})
+	partitions := make([]partition, d.Bus.Count())
+	for i, b := range breaker.NewGroup(d.Logger, "publish a command").Several(len(partitions)) {
+		partitions[i].breaker = b
+	}
 	return &creator{
 		Deployment: d, codes: config.Codes, publishTimeout: config.PublishTimeout, acks: acks,
-		publishing:   breaker.NewGroup(d.Logger, "publish a command").Several(d.Bus.Count()),
+		partitions: partitions, publishes: admission.New(leastPublishes, mostPublishes),
 		writing:      breaker.NewGroup(d.Logger, "write a link straight to the table").New(),
-		directWrites: semaphore.NewWeighted(maxDirectWrites),
+		directWrites: admission.New(leastDirectWrites, mostDirectWrites),
 		known:        creates.WithLabelValues("known"), published: creates.WithLabelValues("log"),
 		direct: creates.WithLabelValues("table"), failed: creates.WithLabelValues("nothing"),
 	}, err
@@ -51,7 +69,8 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 func (c *creator) create(url string, arrived time.Time) (code string, err error) {
 	hash := c.codes.Full(url)
 	command := link.NewCommand(url, hash, c.codes.Length(), arrived)
-	if code = c.Overrides.CodeOf(command); code != command.Code || c.acks.has(hash, arrived) {
+	term := c.Bus.Term(c.Bus.PartitionOf(eventlog.Commands, []byte(command.Code)))
+	if code = c.Overrides.CodeOf(command); code != command.Code || c.acks.has(hash, term, arrived) {
 		c.known.Inc()
 		return code, nil
 	}
@@ -59,7 +78,7 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 		c.failed.Inc()
 		return "", err
 	}
-	c.acks.add(hash, arrived)
+	c.acks.add(hash, term, arrived)
 	return code, nil
 }
 
@@ -69,44 +88,71 @@ func (c *creator) makeDurable(command link.Command, deadline time.Time) (string,
 		return "", err
 	}
 	// An edge that lacks the overrides could give a collision's loser the winner's code again. The table knows.
-	if c.Overrides.Complete() && c.publish(m) == nil {
-		c.published.Inc()
-		return command.Code, nil
+	if c.Overrides.Complete() {
+		err := c.publishes.Do(deadline, func() error { return c.publish(m, deadline) })
+		if err == nil {
+			c.published.Inc()
+		}
+		// A log that is only slow or busy is no reason to turn to the table. That costs ten times as much, and the
+		// command would often be stored as well.
+		if err == nil || errors.Is(err, admission.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
+			return command.Code, err
+		}
 	}
-	code, err := c.writeDirectly(command, deadline)
-	if err == nil {
-		c.Outbox.Offer(m) // so that the writer publishes the link, and records a collision
-	}
-	return code, err
+	return c.writeDirectly(command, deadline)
 }
 
-func (c *creator) publish(m bus.Message) error {
-	return c.publishing[m.To.Index].Do(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), c.publishTimeout)
+// publish gives up after the publish timeout if the partition has acknowledged nothing meanwhile. If it has, it is
+// working through a queue, and gets until the deadline.
+func (c *creator) publish(m bus.Message, deadline time.Time) error {
+	p := &c.partitions[m.To.Index]
+	var late error
+	err := p.breaker.Do(func() error {
+		ctx, cancel := context.WithDeadline(context.Background(), deadline)
 		defer cancel()
-		return c.Bus.Send(ctx, m)
+		before := p.acks.Load()
+		defer time.AfterFunc(c.publishTimeout, func() {
+			if p.acks.Load() == before {
+				cancel()
+			}
+		}).Stop()
+		err := c.Bus.Send(ctx, m)
+		if err == nil {
+			p.acks.Add(1)
+		} else if errors.Is(err, context.DeadlineExceeded) {
+			late, err = err, nil // the partition is alive, so its breaker stays closed
+		}
+		return err
 	})
+	return cmp.Or(late, err)
 }
 
 func (c *creator) writeDirectly(command link.Command, deadline time.Time) (string, error) {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
-	defer cancel()
-	if err := c.directWrites.Acquire(ctx, 1); err != nil {
-		return "", err
-	}
-	defer c.directWrites.Release(1)
 	var outcome link.Outcome
-	err := c.writing.Do(func() (err error) {
-		outcome, err = c.Links.StoreHash(ctx, command)
-		return err
+	err := c.directWrites.Do(deadline, func() error {
+		return c.writing.Do(func() (err error) {
+			ctx, cancel := context.WithDeadline(context.Background(), deadline)
+			defer cancel()
+			outcome, err = c.Links.StoreHash(ctx, command)
+			return err
+		})
 	})
 	if err != nil {
 		return "", err
 	}
 	c.direct.Inc()
-	c.Overrides.Observe(outcome.Link)
-	if outcome.Link.Code != command.Code {
-		c.Overrides.Apply(command.CollisionEvent(outcome.Link.Code))
+	stored := outcome.Link
+	c.Overrides.Observe(stored)
+	// The link is published and not its command, which would only make the writer store it again.
+	if m, err := c.Bus.Message(eventlog.Links, stored.Code, stored.Event()); err == nil {
+		c.Outbox.Offer(m)
 	}
-	return outcome.Link.Code, nil
+	if stored.Code != command.Code {
+		collision := command.CollisionEvent(stored.Code)
+		c.Overrides.Apply(collision)
+		if m, err := c.Bus.Message(eventlog.Overrides, command.Code, collision); err == nil {
+			c.Outbox.Add(m)
+		}
+	}
+	return stored.Code, nil
 }

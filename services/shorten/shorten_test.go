@@ -136,8 +136,10 @@ func TestAnAcknowledgedURLIsNotPublishedAgain(t *testing.T) {
 
 	acks, err := newAckCache()
 	require.NoError(t, err)
-	acks.add("hash", time.Now())
-	assert.False(t, acks.has("hash", time.Now().Add(ackLifetime)))
+	acks.add("hash", eventlog.Term{}, time.Now())
+	assert.True(t, acks.has("hash", eventlog.Term{}, time.Now()))
+	assert.False(t, acks.has("hash", eventlog.Term{Epoch: 1}, time.Now()))
+	assert.False(t, acks.has("hash", eventlog.Term{}, time.Now().Add(ackLifetime)))
 }
 
 func TestWithNoAckTheLinkIsStoredBeforeTheAnswerAndPublishedLater(t *testing.T) {
@@ -153,7 +155,7 @@ func TestWithNoAckTheLinkIsStoredBeforeTheAnswerAndPublishedLater(t *testing.T) 
 	assert.Equal(t, example, stored.URL)
 	assert.Equal(t, 1.0, p.Metric("shortline_creates_total", "table"))
 	p.Mend(dt.Append)
-	dt.Await(t, "the late command", func() bool { return len(b.Records(eventlog.Commands)) == 1 })
+	dt.Await(t, "the late link", func() bool { return len(b.Records(eventlog.Links)) == 1 })
 }
 
 func TestAFailedCreateIsNotRemembered(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/datadir"
 	"github.com/shortline-dev/shortline/services/internal/deployment"
 	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/retry"
 	"github.com/shortline-dev/shortline/services/internal/store/dynamo"
 )
 
@@ -26,7 +27,7 @@ type backendFlags struct {
 	KafkaBrokers       []string `group:"Backends" placeholder:"HOST:PORT" help:"Kafka brokers, with commas. Giving them selects Kafka and DynamoDB."`
 	KafkaTLS           bool     `group:"Backends" name:"kafka-tls" help:"Connect to Kafka with TLS."`
 	KafkaCAFile        string   `group:"Backends" name:"kafka-ca-file" placeholder:"FILE" help:"PEM certificates to trust for Kafka instead of the system's. Implies --kafka-tls."`
-	KafkaSASLMechanism string   `group:"Backends" name:"kafka-sasl-mechanism" placeholder:"NAME" help:"One of plain, scram-sha-256 and scram-sha-512."`
+	KafkaSASLMechanism string   `group:"Backends" name:"kafka-sasl-mechanism" placeholder:"NAME" help:"One of plain, scram-sha-256, scram-sha-512 and aws-msk-iam."`
 	KafkaSASLUsername  string   `group:"Backends" name:"kafka-sasl-username" placeholder:"NAME" help:"The SASL user."`
 	KafkaSASLPassword  string   `group:"Backends" name:"kafka-sasl-password" placeholder:"TEXT" help:"The SASL password."`
 	DynamoDBEndpoint   string   `group:"Backends" name:"dynamodb-endpoint" placeholder:"URL" help:"A server with the DynamoDB API, instead of AWS. Region and credentials come from the AWS SDK's usual chain."`
@@ -86,15 +87,16 @@ func (f backendFlags) join(ctx context.Context, data string, logger *slog.Logger
 // open takes the data folder, or "" for a command that can't use one.
 func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger) (b *backends, err error) {
 	b = &backends{metrics: prometheus.NewRegistry()}
+	retries := retry.NewMonitor(logger)
 	secret := strings.TrimSpace(f.Secret) // it often comes from a file, with a line end
 	switch {
 	case f.CodeLength < shortcode.MinLength || f.CodeLength > shortcode.MaxLength:
 		return nil, fmt.Errorf("--code-length must be from %d to %d", shortcode.MinLength, shortcode.MaxLength)
 	case !f.embedded():
-		if b.log, b.table, err = f.openServers(ctx, logger); err != nil {
+		if b.log, b.table, err = f.openServers(ctx, logger, retries); err != nil {
 			return nil, err
 		}
-		b.Deployment = deployment.New(b.log, b.table, logger, b.metrics)
+		b.Deployment = deployment.New(b.log, b.table, logger, retries, b.metrics)
 	case f.DynamoDBEndpoint != "":
 		return nil, errors.New("--dynamodb-endpoint needs --kafka-brokers too")
 	case data == "":
@@ -103,7 +105,7 @@ func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger
 		if b.folder, err = datadir.Open(data, logger); err != nil {
 			return nil, fmt.Errorf("--data: %w", err)
 		}
-		b.Deployment = deployment.New(b.folder.Log, b.folder.Store, logger, b.metrics)
+		b.Deployment = deployment.New(b.folder.Log, b.folder.Store, logger, retries, b.metrics)
 		b.Links.URLKeys = nil
 		secret, err = b.credential(secret, datadir.SecretFile)
 	}
@@ -131,13 +133,13 @@ func (f backendFlags) needSecret() error {
 	return nil
 }
 
-func (f backendFlags) openServers(ctx context.Context, logger *slog.Logger) (*kafka.Log, *dynamo.Store, error) {
+func (f backendFlags) openServers(ctx context.Context, logger *slog.Logger, retries *retry.Monitor) (*kafka.Log, *dynamo.Store, error) {
 	secure, err := f.kafkaTLS()
 	if err != nil {
 		return nil, nil, fmt.Errorf("--kafka-ca-file: %w", err)
 	}
 	log, logErr := kafka.Open(kafka.Config{
-		Brokers: f.KafkaBrokers, Namespace: f.Namespace, TLS: secure, Logger: logger,
+		Brokers: f.KafkaBrokers, Namespace: f.Namespace, TLS: secure, Logger: logger, Retries: retries,
 		SASLMechanism: f.KafkaSASLMechanism, SASLUsername: f.KafkaSASLUsername, SASLPassword: f.KafkaSASLPassword,
 	})
 	table, tableErr := dynamo.Open(ctx, dynamo.Config{Table: f.Namespace, Endpoint: f.DynamoDBEndpoint})

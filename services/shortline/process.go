@@ -73,12 +73,15 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 		if p.policy.Blocklist, err = destination.OpenBlocklist(f.Blocklist, logger); err != nil {
 			return fmt.Errorf("--blocklist: %w", err)
 		}
-		p.keepRunning(p.policy.Blocklist.Run)
+		p.keepRunning(func(ctx context.Context) { p.policy.Blocklist.Run(ctx, p.Retries) })
 	}
 	if p.backends, err = f.join(ctx, data, logger); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
+	if err := p.CheckTable(); err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", f.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)

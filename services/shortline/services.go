@@ -54,7 +54,25 @@ type writerCommand struct {
 	Flags writerFlags `embed:""`
 }
 
-func (s *writerCommand) Run(ctx context.Context, c console) error { return s.run(ctx, c, "", s.Flags) }
+func (s *writerCommand) Run(ctx context.Context, c console) error {
+	return s.run(ctx, c, "", s.Flags, readyUnlessStuck{})
+}
+
+// readyUnlessStuck is the readiness of a writer that runs alone. It answers no requests, so only its work can tell.
+type readyUnlessStuck struct{}
+
+func (readyUnlessStuck) wire(p *process) error {
+	const patience = 5 * time.Second // an election is over by then
+	p.ready = func() error {
+		for action, length := range p.Retries.Stuck() {
+			if length > patience {
+				return fmt.Errorf("it has failed to %s for %v", action, length.Round(time.Second))
+			}
+		}
+		return nil
+	}
+	return nil
+}
 
 type manageCommand struct {
 	processFlags

@@ -17,43 +17,48 @@ import (
 // publishTimeout ends one try, so that its failure is logged.
 const publishTimeout = 5 * time.Second
 
-// store does all that one command asks. It fails only once ctx has ended.
-func (w *writer) store(ctx context.Context, p eventlog.Partition, j job) error {
-	var outcome link.Outcome
-	var noCodeLeft bool
-	err := w.storing.Do(ctx, func() (err error) {
-		outcome, err = w.Links.StoreHash(ctx, j.Command)
-		if noCodeLeft = errors.Is(err, link.ErrTaken); noCodeLeft {
-			return nil
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case noCodeLeft:
-		return w.reject(ctx, p, *j.record, fmt.Errorf("other links have %s and every longer code of its URL", j.Code))
-	}
-	w.count(j.Command, outcome)
-	stored := outcome.Link
-	if stored.Code != j.Code {
-		if err := w.publish(ctx, eventlog.Overrides, j.Code, j.CollisionEvent(stored.Code)); err != nil {
-			return err
-		}
-	}
-	// A duplicate is published too: its first writer may have died before this step.
-	return w.publish(ctx, eventlog.Links, stored.Code, stored.Event())
-}
+// announcement is one try at publishing something.
+type announcement func(context.Context) error
 
-func (w *writer) publish(ctx context.Context, topic eventlog.Topic, code string, e *event.Event) error {
-	return w.send(ctx, func(ctx context.Context) error { return w.Bus.Publish(ctx, topic, code, e) })
+// storeInOrder stores the jobs' links, and returns what is left to publish. It fails only once ctx has ended.
+func (w *writer) storeInOrder(ctx context.Context, p eventlog.Partition, jobs []job) (announcements []announcement, err error) {
+	publish := func(topic eventlog.Topic, code string, e *event.Event) {
+		announcements = append(announcements, func(ctx context.Context) error { return w.Bus.Publish(ctx, topic, code, e) })
+	}
+	for _, j := range jobs {
+		var outcome link.Outcome
+		var noCodeLeft bool
+		err := w.storing.Do(ctx, func() (err error) {
+			outcome, err = w.Links.StoreHash(ctx, j.Command)
+			if noCodeLeft = errors.Is(err, link.ErrTaken); noCodeLeft {
+				return nil
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if noCodeLeft {
+			cause := fmt.Errorf("other links have %s and every longer code of its URL", j.Code)
+			announcements = append(announcements, func(ctx context.Context) error { return w.Bus.Reject(ctx, p, *j.record, cause) })
+			continue
+		}
+		w.count(j.Command, outcome)
+		stored := outcome.Link
+		if stored.Code != j.Code {
+			publish(eventlog.Overrides, j.Code, j.CollisionEvent(stored.Code))
+		}
+		// A duplicate is published too: its first writer may have died before this step.
+		publish(eventlog.Links, stored.Code, stored.Event())
+	}
+	return announcements, nil
 }
 
 func (w *writer) reject(ctx context.Context, p eventlog.Partition, record eventlog.Record, cause error) error {
 	return w.send(ctx, func(ctx context.Context) error { return w.Bus.Reject(ctx, p, record, cause) })
 }
 
-func (w *writer) send(ctx context.Context, try func(context.Context) error) error {
+func (w *writer) send(ctx context.Context, try announcement) error {
 	return w.publishing.Do(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, publishTimeout)
 		defer cancel()

@@ -2,6 +2,7 @@
 package writer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -31,14 +32,14 @@ type writer struct {
 func Run(ctx context.Context, d *deployment.Deployment, concurrency int) error {
 	w := &writer{
 		Deployment: d, inFlight: semaphore.NewWeighted(int64(concurrency)), metrics: newMetrics(d.Registry),
-		storing: retry.New(d.Logger, "store a link"), publishing: retry.New(d.Logger, "publish a stored link"),
+		storing: d.Retries.New("store a link"), publishing: d.Retries.New("publish a stored link"),
 	}
 	return d.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, w.work)
 }
 
 // work takes a batch of records at a time.
 func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
-	reader := w.Bus.NewReader("writer", claim.Partition, claim.Offset)
+	reader := w.Bus.NewReader("writer", claim.Partition, claim.From)
 	defer reader.Close()
 	committer := w.Bus.NewCommitter(claim)
 	defer committer.Close()
@@ -48,15 +49,16 @@ func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
 			return
 		}
 		batch, err := w.decode(ctx, claim.Partition, records)
-		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode, committer.Done) {
+		commit := func(next int64) { committer.Done(reader.At.At(next)) }
+		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode, commit) {
 			return
 		}
 		if batch.newer != nil {
-			committer.Done(batch.newerOffset)
+			commit(batch.newerOffset)
 			reader.Stall(ctx, batch.newerOffset, batch.newer)
 			return
 		}
-		committer.Done(reader.Offset)
+		committer.Done(reader.At)
 	}
 }
 
@@ -124,13 +126,15 @@ func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]
 			break
 		}
 		running.Go(func() {
-			defer w.inFlight.Release(1)
-			for _, j := range jobs {
-				if w.store(finishing, p, j) != nil {
-					return
-				}
+			announcements, err := w.storeInOrder(finishing, p, jobs)
+			// Publishing takes no place among those in flight, or one dead partition of links would stop all others.
+			w.inFlight.Release(1)
+			for _, announce := range announcements {
+				err = cmp.Or(err, w.send(finishing, announce))
 			}
-			finish(i)
+			if err == nil {
+				finish(i)
+			}
 		})
 	}
 	running.Wait()

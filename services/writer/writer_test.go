@@ -28,7 +28,7 @@ func start(t testing.TB, p *dt.Process) (stop func()) {
 func committed(t testing.TB, b *dt.Backends) int {
 	offsets, err := b.Bus.Committed(t.Context(), deployment.WriterGroup, eventlog.Commands, 1)
 	require.NoError(t, err)
-	return int(offsets[0])
+	return int(offsets[0].Offset)
 }
 
 func awaitCommit(t testing.TB, b *dt.Backends, offset int) {
@@ -91,6 +91,17 @@ func TestALinkIsPublishedBeforeItsCommandIsCommitted(t *testing.T) {
 	p.Mend(dt.Append)
 	awaitCommit(t, b, 1)
 	assert.Len(t, b.Records(eventlog.Links), 1)
+}
+
+func TestCommandsThatWaitToBePublishedHoldUpNoOthers(t *testing.T) {
+	b := dt.New(t)
+	var last link.Command
+	for i := range 300 { // more than the writer works on at once
+		last = b.Command(fmt.Sprint("https://example.com/", i))
+		b.Send(last)
+	}
+	start(t, b.Join(dt.Append))
+	dt.Await(t, "the last link", func() bool { return stored(t, b, last.Code) == last.URL })
 }
 
 func TestTheFirstURLWinsACodeAndTheOtherGetsAnOverride(t *testing.T) {

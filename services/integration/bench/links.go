@@ -17,6 +17,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/bus"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 // urlPrefix and a number make a URL of about 75 bytes.
@@ -50,7 +51,7 @@ func (links linkSet) checker(s server) func() error {
 // publish puts the links in the topic links, as a busy writer would. The table doesn't get them, so every
 // redirect that works is from the cache.
 func (b *bench) publish(d *rig.Deployment, links linkSet) error {
-	events := bus.New(d.Log, slog.Default(), prometheus.NewRegistry())
+	events := bus.New(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
 	return rig.Each(len(links.codes), 1000, func(i int) error {
 		l := link.Link{Code: links.codes[i], URL: links.url(i), Created: link.Now(), Version: 1}

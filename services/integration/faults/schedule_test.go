@@ -204,7 +204,7 @@ func (c *cluster) duplicate(ctx context.Context) error {
 		err := rig.Await(func() error {
 			end, err := c.Log.End(ctx, p)
 			if err == nil {
-				records, _, err = c.Log.Read(ctx, p, max(end-count, 0))
+				records, _, err = c.Log.Read(ctx, p, end.At(max(end.Offset-count, 0)))
 			}
 			return err
 		})

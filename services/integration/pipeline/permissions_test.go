@@ -18,6 +18,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/bus"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 const (
@@ -151,7 +152,7 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	requireStatus(t, http.StatusConflict, manage.API("POST", "/links", map[string]string{"url": "https://example.com/", "alias": code}))
 
 	// The writer commits these only once it has published an override, a link and a reject.
-	events := bus.New(d.Log, slog.Default(), prometheus.NewRegistry())
+	events := bus.New(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
 	rival := link.Command{Code: code, Spare: "spare", URL: "https://example.com/rival", Created: link.Now()}
 	require.NoError(t, events.Publish(t.Context(), eventlog.Commands, code, rival.Event()))

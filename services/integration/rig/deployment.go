@@ -91,9 +91,11 @@ func (d *Deployment) Backlog(group string, topic eventlog.Topic) (int64, error) 
 	committed, err := d.Log.Committed(ctx, group, topic, d.Partitions)
 	var backlog int64
 	for i := 0; err == nil && i < d.Partitions; i++ {
-		var end int64
+		var end eventlog.Position
 		end, err = d.Log.End(ctx, eventlog.Partition{Topic: topic, Index: i})
-		backlog += end - committed[i]
+		if backlog += end.Offset; committed[i].Term.TopicID == end.Term.TopicID || committed[i].Term == (eventlog.Term{}) {
+			backlog -= committed[i].Offset
+		}
 	}
 	return backlog, err
 }

@@ -19,6 +19,7 @@ type Bus struct {
 	eventlog.Log
 	indexes    []int
 	logger     *slog.Logger
+	retries    *retry.Monitor
 	reading    *retry.Retrier
 	committing *retry.Retrier
 	lag        *prometheus.GaugeVec
@@ -27,11 +28,11 @@ type Bus struct {
 }
 
 // New returns a Bus. Until SetPartitions it can reach only the topics that have one partition.
-func New(log eventlog.Log, logger *slog.Logger, registry prometheus.Registerer) *Bus {
+func New(log eventlog.Log, logger *slog.Logger, retries *retry.Monitor, registry prometheus.Registerer) *Bus {
 	labels := []string{"reader", "topic", "partition"}
 	return &Bus{
-		Log: log, logger: logger, reading: retry.New(logger, "read the log"),
-		committing: retry.New(logger, "commit an offset"),
+		Log: log, logger: logger, retries: retries, reading: retries.New("read the log"),
+		committing: retries.New("commit an offset"),
 		rejects: promauto.With(registry).NewCounter(prometheus.CounterOpts{
 			Name: "shortline_rejects_total", Help: "Corrupt records parked in the topic rejects.",
 		}),
@@ -99,17 +100,23 @@ func (b *Bus) Publish(ctx context.Context, topic eventlog.Topic, key string, e *
 	return b.Send(ctx, m)
 }
 
-// ReadRange passes on the records from offset up to end, and maybe a few more. It stops at the first error.
-func (b *Bus) ReadRange(ctx context.Context, p eventlog.Partition, offset, end int64, take func([]eventlog.Record) error) error {
-	for offset < end {
-		records, next, err := b.Read(ctx, p, offset)
-		if err != nil {
-			return err
+// ReadToEnd passes on the records from at to where the partition ends now, and maybe a few more. It stops at the first
+// error, and leaves at behind the last records that were taken.
+func (b *Bus) ReadToEnd(ctx context.Context, p eventlog.Partition, at *eventlog.Position, take func([]eventlog.Record) error) error {
+	end, err := b.End(ctx, p)
+	// A position that starts out past the end has not reached it: records were lost, and Read will move it back.
+	for done := *at == end; err == nil && !done; {
+		records, next, readErr := b.Read(ctx, p, *at)
+		if readErr != nil {
+			return readErr
 		}
 		if err := take(records); err != nil {
 			return err
 		}
-		offset = next
+		if next.Term != end.Term {
+			end, err = b.End(ctx, p)
+		}
+		done, *at = next == end || next.Term == at.Term && next.Reached(end), next
 	}
-	return nil
+	return err
 }

@@ -1,6 +1,7 @@
 package bus_test
 
 import (
+	"context"
 	"log/slog"
 	"testing"
 
@@ -13,11 +14,12 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/bus"
 	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 // Where a code's records go is part of the stored format.
 func TestPartitionsAgreeWithAnotherKafkaClient(t *testing.T) {
-	b, other := bus.New(nil, slog.New(slog.DiscardHandler), prometheus.NewRegistry()), kgo.StickyKeyPartitioner(nil).ForTopic("")
+	b, other := bus.New(nil, slog.New(slog.DiscardHandler), retry.NewMonitor(nil), prometheus.NewRegistry()), kgo.StickyKeyPartitioner(nil).ForTopic("")
 	rapid.Check(t, func(t *rapid.T) {
 		count, code := rapid.IntRange(1, 100).Draw(t, "count"), []byte(rapid.StringMatching(`\w{1,22}`).Draw(t, "code"))
 		b.SetPartitions(count)
@@ -29,14 +31,15 @@ func TestPartitionsAgreeWithAnotherKafkaClient(t *testing.T) {
 func TestAReaderPastTheEndStartsOver(t *testing.T) {
 	b := dt.New(t)
 	b.Send(b.Command("https://example.com/"))
-	records, err := b.Bus.NewReader("test", eventlog.Partition{Topic: eventlog.Commands}, 100).Next(t.Context())
-	require.NoError(t, err)
-	assert.Len(t, records, 1)
+	read := 0
+	require.NoError(t, b.Bus.ReadToEnd(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, &eventlog.Position{Offset: 100},
+		func(records []eventlog.Record) error { read += len(records); return nil }))
+	assert.Equal(t, 1, read)
 }
 
 func TestAFullOutboxKeepsRoomForWhatMatters(t *testing.T) {
 	p := dt.New(t).Join(dt.Append)
-	m := bus.Message{To: eventlog.Partition{Topic: eventlog.Links}, Value: make([]byte, 256<<10)}
+	m := bus.Message{To: eventlog.Partition{Topic: eventlog.Links}, Value: make([]byte, 256<<10-256)}
 	for range 100 {
 		p.Outbox.Offer(m)
 	}
@@ -45,4 +48,22 @@ func TestAFullOutboxKeepsRoomForWhatMatters(t *testing.T) {
 	assert.Equal(t, 36.0, p.Metric("shortline_outbox_dropped_total", ""))
 	p.Mend(dt.Append)
 	dt.Await(t, "the outbox to empty", func() bool { return p.Metric("shortline_outbox_events", "") == 0 })
+}
+
+func TestADeadPartitionHoldsUpNoOther(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	p.On(dt.Append, func(_ context.Context, topic string, do func() error) error {
+		if topic == string(eventlog.Links) {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	for p.Metric("shortline_outbox_dropped_total", "") == 0 {
+		p.Outbox.Add(bus.Message{To: eventlog.Partition{Topic: eventlog.Links}, Value: make([]byte, 256<<10)})
+	}
+	before := len(b.Records(eventlog.Overrides))
+	p.Outbox.Add(bus.Message{To: eventlog.Partition{Topic: eventlog.Overrides}, Value: make([]byte, 256<<10)})
+	dt.Await(t, "the takedown", func() bool { return len(b.Records(eventlog.Overrides)) > before })
+	assert.Positive(t, p.Metric("shortline_retrying_seconds", "publish a delayed event"))
 }

@@ -14,7 +14,7 @@ const commitInterval = 100 * time.Millisecond
 
 // Committer commits a claim's progress in the background, so that work never waits for it.
 type Committer struct {
-	done    atomic.Int64
+	done    atomic.Pointer[eventlog.Position]
 	changed chan struct{}
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -24,10 +24,10 @@ type Committer struct {
 func (b *Bus) NewCommitter(claim eventlog.Claim) *Committer {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Committer{changed: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{})}
-	c.done.Store(claim.Offset)
-	committed := claim.Offset
+	c.done.Store(&claim.From)
+	committed := claim.From
 	commit := func() error {
-		next := c.done.Load()
+		next := *c.done.Load()
 		if next == committed {
 			return nil
 		}
@@ -59,8 +59,8 @@ func (c *Committer) wait(ctx context.Context) bool {
 }
 
 // Done says that all records below next are dealt with.
-func (c *Committer) Done(next int64) {
-	c.done.Store(next)
+func (c *Committer) Done(next eventlog.Position) {
+	c.done.Store(&next)
 	select {
 	case c.changed <- struct{}{}:
 	default:

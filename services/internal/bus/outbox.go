@@ -3,39 +3,54 @@ package bus
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 const (
-	outboxMessages = 1 << 16
-	outboxBytes    = 32 << 20
-	outboxSenders  = 32
-	sendTimeout    = 3 * time.Second
+	// Offers may fill half of outboxBytes, and other messages three quarters. The rest is divided among the
+	// partitions, so that one that is dead can't take the room of the others.
+	outboxBytes = 32 << 20
+	// messageOverhead is the memory of a waiting message beyond its value.
+	messageOverhead = 256
+	// sendsAtOnce is for each partition.
+	sendsAtOnce = 256
+	sendTimeout = 3 * time.Second
 	// outboxGrace is how long a stopping process goes on sending.
 	outboxGrace = time.Second
 )
 
-// Outbox keeps trying to publish what the table already holds, so a message that it drops loses no link.
-// Messages may overtake each other.
+// Outbox keeps trying to publish what the table already holds, so a message that it drops loses no link. Each
+// partition has a queue of its own. Messages may overtake each other.
 type Outbox struct {
 	bus     *Bus
-	queue   chan Message
-	bytes   atomic.Int64
 	sending *retry.Retrier
 	waiting prometheus.Gauge
 	dropped prometheus.Counter
+	// lifetime ends a little after the context of Run.
+	lifetime context.Context
+	end      context.CancelFunc
+
+	mu      sync.Mutex
+	queues  map[eventlog.Partition]*outQueue // one that is here has a goroutine that sends it
+	bytes   int
+	emptied *sync.Cond
 }
 
-// NewOutbox returns an Outbox that sends while Run runs.
+type outQueue struct {
+	messages []Message
+	bytes    int // with those that are being sent
+}
+
+// NewOutbox returns an Outbox that sends until Run returns.
 func (b *Bus) NewOutbox(registry prometheus.Registerer) *Outbox {
-	return &Outbox{
-		bus: b, queue: make(chan Message, outboxMessages), sending: retry.New(b.logger, "publish a delayed event"),
+	o := &Outbox{
+		bus: b, queues: map[eventlog.Partition]*outQueue{}, sending: b.retries.New("publish a delayed event"),
 		waiting: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 			Name: "shortline_outbox_events", Help: "Events that the table holds and the log still lacks.",
 		}),
@@ -43,64 +58,90 @@ func (b *Bus) NewOutbox(registry prometheus.Registerer) *Outbox {
 			Name: "shortline_outbox_dropped_total", Help: "Delayed events given up for lack of room.",
 		}),
 	}
+	o.lifetime, o.end = context.WithCancel(context.Background())
+	o.emptied = sync.NewCond(&o.mu)
+	return o
 }
 
 // Add never waits. It drops m if the Outbox is full.
-func (o *Outbox) Add(m Message) { o.add(m, outboxMessages, outboxBytes) }
+func (o *Outbox) Add(m Message) { o.add(m, outboxBytes*3/4, outboxBytes/4/(o.bus.Count()+1)) }
 
 // Offer is Add for a message that only warms caches. It leaves room for edits and takedowns.
-func (o *Outbox) Offer(m Message) { o.add(m, outboxMessages/2, outboxBytes/2) }
+func (o *Outbox) Offer(m Message) { o.add(m, outboxBytes/2, 0) }
 
-func (o *Outbox) add(m Message, maxMessages int, maxBytes int64) {
-	if o.bytes.Add(int64(len(m.Value))) <= maxBytes && len(o.queue) < maxMessages {
-		select {
-		case o.queue <- m:
-			o.waiting.Inc()
-			return
-		default:
+func (m Message) size() int { return len(m.Value) + messageOverhead }
+
+func (o *Outbox) add(m Message, sharedBytes, ownBytes int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	q, isSending := o.queues[m.To]
+	if !isSending {
+		q = new(outQueue)
+	}
+	if o.bytes+m.size() > sharedBytes && q.bytes+m.size() > ownBytes {
+		o.dropped.Inc()
+		return
+	}
+	q.messages, q.bytes, o.bytes = append(q.messages, m), q.bytes+m.size(), o.bytes+m.size()
+	o.waiting.Inc()
+	if !isSending {
+		o.queues[m.To] = q
+		go o.drain(m.To, q)
+	}
+}
+
+func (o *Outbox) drain(p eventlog.Partition, q *outQueue) {
+	for messages := o.take(p, q); len(messages) > 0; messages = o.take(p, q) {
+		// The first goes alone, so that an outage is waited out by one message and not by all.
+		o.send(q, messages[0])
+		var senders sync.WaitGroup
+		for _, m := range messages[1:] {
+			senders.Go(func() { o.send(q, m) })
 		}
-	}
-	o.bytes.Add(-int64(len(m.Value)))
-	o.dropped.Inc()
-}
-
-// Run sends until ctx ends, and briefly longer if messages are left.
-func (o *Outbox) Run(ctx context.Context) {
-	sending, stop := retry.Outlive(ctx, outboxGrace)
-	defer stop()
-	var senders sync.WaitGroup
-	for range outboxSenders {
-		senders.Go(func() {
-			for m, ok := o.take(ctx); ok && o.send(sending, m) == nil; m, ok = o.take(ctx) {
-				o.bytes.Add(-int64(len(m.Value)))
-				o.waiting.Dec()
-			}
-		})
-	}
-	senders.Wait()
-	if o.bytes.Load() > 0 {
-		o.bus.logger.Warn("stopping with events unpublished: `shortline replay --from-table` publishes them")
+		senders.Wait()
 	}
 }
 
-func (o *Outbox) take(ctx context.Context) (Message, bool) {
-	select {
-	case m := <-o.queue:
-		return m, true
-	case <-ctx.Done():
+// take returns the next messages of q. With none, it retires q.
+func (o *Outbox) take(p eventlog.Partition, q *outQueue) []Message {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(q.messages) == 0 || o.lifetime.Err() != nil {
+		delete(o.queues, p)
+		o.emptied.Broadcast()
+		return nil
 	}
-	select {
-	case m := <-o.queue:
-		return m, true
-	default:
-		return Message{}, false
-	}
+	count := min(len(q.messages), sendsAtOnce)
+	messages := q.messages[:count]
+	q.messages = q.messages[count:]
+	return messages
 }
 
-func (o *Outbox) send(ctx context.Context, m Message) error {
-	return o.sending.Do(ctx, func() error {
-		ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+func (o *Outbox) send(q *outQueue, m Message) {
+	err := o.sending.Do(o.lifetime, func() error {
+		ctx, cancel := context.WithTimeout(o.lifetime, sendTimeout)
 		defer cancel()
 		return o.bus.Send(ctx, m)
 	})
+	if err == nil {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		q.bytes, o.bytes = q.bytes-m.size(), o.bytes-m.size()
+		o.waiting.Dec()
+	}
+}
+
+// Run returns once ctx has ended, and the messages that are left have had a last, brief chance.
+func (o *Outbox) Run(ctx context.Context) {
+	<-ctx.Done()
+	defer o.end()
+	defer time.AfterFunc(outboxGrace, o.end).Stop()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queues) > 0 {
+		o.emptied.Wait()
+	}
+	if o.bytes > 0 {
+		o.bus.logger.Warn("stopping with events unpublished: `shortline replay --from-table` publishes them")
+	}
 }

@@ -19,8 +19,8 @@ const (
 
 // Reader reads one partition in order, through outages, and reports its lag. One goroutine uses it.
 type Reader struct {
-	// Offset is where the next read starts. The owner may move it.
-	Offset int64
+	// At is where the next read starts. The owner may move it, and so may the log: see eventlog.Log.Read.
+	At eventlog.Position
 	// Hurry, if it is set, cuts the wait for records to gather short.
 	Hurry <-chan struct{}
 
@@ -33,11 +33,11 @@ type Reader struct {
 	gathered  time.Time // when the next read is due
 }
 
-// NewReader starts at offset. The name labels its metrics.
-func (b *Bus) NewReader(name string, p eventlog.Partition, offset int64) *Reader {
+// NewReader starts at a position. The name labels its metrics.
+func (b *Bus) NewReader(name string, p eventlog.Partition, from eventlog.Position) *Reader {
 	labels := []string{name, string(p.Topic), strconv.Itoa(p.Index)}
 	return &Reader{
-		Offset: offset, bus: b, partition: p, labels: labels, current: time.Now(),
+		At: from, bus: b, partition: p, labels: labels, current: time.Now(),
 		lag: b.lag.WithLabelValues(labels...), stalled: b.stalled.WithLabelValues(labels...),
 	}
 }
@@ -58,7 +58,12 @@ func (r *Reader) Next(ctx context.Context) (records []eventlog.Record, err error
 		}
 	}
 	err = r.bus.reading.Do(ctx, func() (err error) {
-		records, err = r.Try(ctx)
+		var next eventlog.Position
+		if records, next, err = r.bus.Read(ctx, r.partition, r.At); err == nil {
+			r.noteRead(records, next.Term == r.At.Term && next.Offset >= r.At.Offset)
+			r.At = next
+		}
+		r.reportLag()
 		return err
 	})
 	size := 0
@@ -71,28 +76,27 @@ func (r *Reader) Next(ctx context.Context) (records []eventlog.Record, err error
 	return records, err
 }
 
-// Try is Next with no wait for records to gather, and no retry.
-func (r *Reader) Try(ctx context.Context) ([]eventlog.Record, error) {
-	records, next, err := r.bus.Read(ctx, r.partition, r.Offset)
-	switch {
-	case err != nil:
-		r.rewindIfPastEnd(ctx)
-	case len(records) > 0:
-		r.Offset, r.current = next, records[len(records)-1].Time
-	default:
-		r.Offset, r.current = next, time.Now()
-	}
-	r.lag.Set(max(time.Since(r.current), 0).Seconds())
-	return records, err
+// CatchUp is Bus.ReadToEnd from where the reader is.
+func (r *Reader) CatchUp(ctx context.Context, take func([]eventlog.Record) error) error {
+	err := r.bus.ReadToEnd(ctx, r.partition, &r.At, func(records []eventlog.Record) error {
+		r.noteRead(records, false)
+		r.reportLag()
+		return take(records)
+	})
+	r.reportLag()
+	return err
 }
 
-// rewindIfPastEnd follows a topic that was deleted and set up again. Reading a record twice is harmless.
-func (r *Reader) rewindIfPastEnd(ctx context.Context) {
-	if end, err := r.bus.End(ctx, r.partition); err == nil && end < r.Offset {
-		r.bus.logger.Warn("the partition has shrunk, so reading starts over", "partition", r.partition.String(), "offset", r.Offset, "end", end)
-		r.Offset = 0
+// noteRead records how far the reader has come. A read that finds nothing is at the end only if it has waited.
+func (r *Reader) noteRead(records []eventlog.Record, waited bool) {
+	if len(records) > 0 {
+		r.current = records[len(records)-1].Time
+	} else if waited {
+		r.current = time.Now()
 	}
 }
+
+func (r *Reader) reportLag() { r.lag.Set(max(time.Since(r.current), 0).Seconds()) }
 
 // Stall raises the alarm for a record of a newer format, and waits until ctx ends. Skipping it would lose it.
 func (r *Reader) Stall(ctx context.Context, offset int64, cause error) {

@@ -113,7 +113,7 @@ func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
 	counter.Go(func(ctx context.Context) { assert.NoError(t, RunCounter(ctx, counter.Deployment, time.Millisecond)) })
 	dt.Await(t, "the commit", func() bool {
 		committed, err := b.Bus.Committed(t.Context(), counterGroup, eventlog.Clicks, 1)
-		return err == nil && int(committed[0]) == len(b.Records(eventlog.Clicks))
+		return err == nil && int(committed[0].Offset) == len(b.Records(eventlog.Clicks))
 	})
 	stats, err := Read(t.Context(), b.Store, "abc")
 	require.NoError(t, err)

@@ -38,12 +38,12 @@ type counter struct {
 // RunCounter folds the topic clicks into the links' statistics until ctx ends. It writes a link's item once an
 // interval, however many clicks it has.
 func RunCounter(ctx context.Context, d *deployment.Deployment, interval time.Duration) error {
-	c := &counter{Deployment: d, interval: interval, inFlight: semaphore.NewWeighted(foldsInFlight), folding: retry.New(d.Logger, "store clicks")}
+	c := &counter{Deployment: d, interval: interval, inFlight: semaphore.NewWeighted(foldsInFlight), folding: d.Retries.New("store clicks")}
 	return d.Bus.Consume(ctx, counterGroup, eventlog.Clicks, c.work)
 }
 
 func (c *counter) work(ctx context.Context, claim eventlog.Claim) {
-	reader := c.Bus.NewReader("counter", claim.Partition, claim.Offset)
+	reader := c.Bus.NewReader("counter", claim.Partition, claim.From)
 	defer reader.Close()
 	committer := c.Bus.NewCommitter(claim)
 	defer committer.Close()
@@ -68,9 +68,11 @@ func (c *counter) work(ctx context.Context, claim eventlog.Claim) {
 			if !c.foldAll(ctx, held) {
 				return
 			}
-			committer.Done(reader.Offset)
 			held, heldBytes = map[string][]delta{}, 0
 			due = start.Add(min(max(c.interval, foldShare*time.Since(start)), maxStretch*c.interval))
+		}
+		if heldBytes == 0 {
+			committer.Done(reader.At) // the log may have moved the reader
 		}
 	}
 }

@@ -41,7 +41,7 @@ type sender struct {
 }
 
 func newSender(d *deployment.Deployment, dropped prometheus.Counter) *sender {
-	s := &sender{bus: d.Bus, source: rand.Uint64(), sending: retry.New(d.Logger, "publish clicks"), dropped: dropped}
+	s := &sender{bus: d.Bus, source: rand.Uint64(), sending: d.Retries.New("publish clicks"), dropped: dropped}
 	for range d.Bus.Count() {
 		s.queues = append(s.queues, make(chan []byte, queuedRecords))
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/bus"
@@ -38,33 +39,40 @@ type Deployment struct {
 	Links     *link.Table
 	Overrides *overrides.Set
 	Logger    *slog.Logger
+	Retries   *retry.Monitor
 	Registry  prometheus.Registerer
 
 	tail *overrides.Tail
+	// tableWasEmpty is set if Join found settings in the log, and a table without them.
+	tableWasEmpty bool
 }
 
 // New does no I/O. Call Setup or Join next.
-func New(log eventlog.Log, s store.Store, logger *slog.Logger, registry prometheus.Registerer) *Deployment {
-	b, set := bus.New(log, logger, registry), overrides.NewSet()
+func New(log eventlog.Log, s store.Store, logger *slog.Logger, retries *retry.Monitor, registry prometheus.Registerer) *Deployment {
+	registry.MustRegister(retries)
+	b, set := bus.New(log, logger, retries, registry), overrides.NewSet()
 	return &Deployment{
 		Bus: b, Outbox: b.NewOutbox(registry), Store: s, Links: link.NewTable(s), Overrides: set,
-		Logger: logger, Registry: registry, tail: overrides.NewTail(set, b, logger),
+		Logger: logger, Retries: retries, Registry: registry, tail: overrides.NewTail(set, b, logger, retries),
 	}
 }
 
-// Join learns the deployment's settings, for which either backend is enough.
+// Join learns the deployment's settings, for which either backend is enough. It fails if one answers that this
+// process, or its other backend, is not of this deployment: waiting would mend neither.
 func (d *Deployment) Join(ctx context.Context) error {
 	for deadline := time.Now().Add(joinPatience); ; {
-		logErr, tableErr := d.load(ctx)
-		if settings := d.Overrides.Settings(); settings != nil {
-			if err := errors.Join(logErr, tableErr); err != nil {
+		found := d.load(ctx)
+		err := errors.Join(found.logErr, found.tableErr)
+		switch settings := d.Overrides.Settings(); {
+		case errors.Is(err, eventlog.ErrRefused), errors.Is(err, store.ErrRefused):
+			return err
+		case settings != nil:
+			if err != nil {
 				d.Logger.Warn("starting with one backend only", "error", err)
 			}
 			d.Bus.SetPartitions(int(settings.Partitions))
-			return nil
-		}
-		err := errors.Join(logErr, tableErr)
-		switch {
+			d.tableWasEmpty = found.tableErr == nil && found.inTable == nil
+			return found.checkPair()
 		case err == nil:
 			return errors.New("this deployment has no settings: run `shortline setup`")
 		case errors.Is(err, eventlog.ErrNotSetUp), errors.Is(err, store.ErrNotSetUp),
@@ -75,21 +83,67 @@ func (d *Deployment) Join(ctx context.Context) error {
 }
 
 // NeedBoth fails unless both backends answer. It must not be called while Run runs.
-func (d *Deployment) NeedBoth(ctx context.Context) error { return errors.Join(d.load(ctx)) }
+func (d *Deployment) NeedBoth(ctx context.Context) error {
+	found := d.load(ctx)
+	return errors.Join(found.logErr, found.tableErr)
+}
 
-func (d *Deployment) load(ctx context.Context) (logErr, tableErr error) {
+// Recorded says what the backends hold of an earlier setup.
+type Recorded struct {
+	// Partitions is the recorded count, or 0 if neither backend has one.
+	Partitions     int
+	InLog, InTable bool
+}
+
+// Recorded needs an answer from both backends, but neither has to be set up.
+func (d *Deployment) Recorded(ctx context.Context) (Recorded, error) {
+	found := d.load(ctx)
+	for _, err := range []error{found.logErr, found.tableErr} {
+		if err != nil && !errors.Is(err, eventlog.ErrNotSetUp) && !errors.Is(err, store.ErrNotSetUp) {
+			return Recorded{}, err
+		}
+	}
+	return Recorded{Partitions: int(d.Overrides.Settings().GetPartitions()), InLog: found.inLog != nil, InTable: found.inTable != nil}, nil
+}
+
+// copies are the settings as each backend has them: nil where it has none, or gave an error.
+type copies struct {
+	inLog, inTable   *event.Settings
+	logErr, tableErr error
+}
+
+func (c copies) checkPair() error {
+	if c.inTable.GetVersion() == c.inLog.GetVersion() && !proto.Equal(c.inTable, c.inLog) {
+		return errors.New("the table and the topics are of two deployments: check --kafka-brokers, the region and --dynamodb-endpoint")
+	}
+	return nil
+}
+
+// CheckTable keeps a table that isn't the log's from passing for one with no links. Setup writes the table first,
+// so no settings reach the log without it.
+func (d *Deployment) CheckTable() error {
+	if d.tableWasEmpty {
+		return errors.New("the topics are set up, but the table is empty, so every stored link would give 404: check the region and " +
+			"--dynamodb-endpoint or, if the table was lost, run `shortline replay --since all`")
+	}
+	return nil
+}
+
+func (d *Deployment) load(ctx context.Context) (found copies) {
+	var stored *event.Event
 	var both sync.WaitGroup
-	both.Go(func() { logErr = d.tail.CatchUp(ctx) })
+	both.Go(func() { found.logErr = d.tail.CatchUp(ctx) })
 	both.Go(func() {
 		ctx, cancel := context.WithTimeout(ctx, tableTimeout)
 		defer cancel()
-		var stored *event.Event
-		if stored, tableErr = d.storedSettings(ctx); stored != nil {
-			d.Overrides.Apply(stored)
-		}
+		stored, found.tableErr = d.storedSettings(ctx)
 	})
 	both.Wait()
-	return logErr, tableErr
+	found.inLog, found.inTable = d.tail.Settings(), stored.GetSettings()
+	if stored != nil {
+		d.Overrides.Apply(stored)
+	}
+	return found
 }
 
 // Run keeps the overrides up to date and sends the outbox, until ctx ends.

@@ -20,7 +20,7 @@ func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode
 	if err := d.tail.CatchUp(ctx); err != nil {
 		return err
 	}
-	published := d.Overrides.Settings().GetVersion()
+	published := d.tail.Settings().GetVersion()
 	stored, err := d.storedSettings(ctx)
 	if err != nil {
 		return err
@@ -35,11 +35,7 @@ func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode
 	d.Bus.SetPartitions(partitions)
 	e := &event.Event{Body: &event.Event_Settings{Settings: settings}}
 	if version := stored.GetSettings().GetVersion(); version < settings.Version {
-		value, err := event.Marshal(e)
-		if err != nil {
-			return err
-		}
-		err = d.Store.Put(ctx, store.Item{Key: settingsKey, Version: settings.Version, Data: value}, version)
+		err := d.putSettings(ctx, settings, version)
 		if _, lost := errors.AsType[*store.ConflictError](err); lost {
 			// Another process got in first. Each round is that one's progress, so this ends.
 			return d.Setup(ctx, partitions, codes, allowChange)
@@ -57,6 +53,23 @@ func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode
 	return nil
 }
 
+func (d *Deployment) putSettings(ctx context.Context, settings *event.Settings, replaces uint64) error {
+	value, err := event.Marshal(&event.Event{Body: &event.Event_Settings{Settings: settings}})
+	if err != nil {
+		return err
+	}
+	return d.Store.Put(ctx, store.Item{Key: settingsKey, Version: settings.Version, Data: value}, replaces)
+}
+
+// RestoreSettings copies the settings to a table that has none.
+func (d *Deployment) RestoreSettings(ctx context.Context) error {
+	err := d.putSettings(ctx, d.Overrides.Settings(), 0)
+	if _, present := errors.AsType[*store.ConflictError](err); present {
+		return nil
+	}
+	return err
+}
+
 // CheckSecret makes sure that codes are the deployment's. With allowChange it makes them so, for which both
 // backends must be up.
 func (d *Deployment) CheckSecret(ctx context.Context, codes *shortcode.Generator, allowChange bool) error {
@@ -71,11 +84,12 @@ func (d *Deployment) CheckSecret(ctx context.Context, codes *shortcode.Generator
 
 // settle returns the settings to record: old itself, if nothing has changed.
 func settle(old *event.Settings, partitions int, codes *shortcode.Generator, allowChange bool) (*event.Settings, error) {
-	sameSecret := old.GetFingerprint() == codes.Fingerprint()
 	switch {
-	case sameSecret && int(old.Partitions) == partitions:
+	case old != nil && int(old.Partitions) != partitions:
+		return nil, fmt.Errorf("this deployment has %d partitions, not %d, and the count can't change", old.Partitions, partitions)
+	case old.GetFingerprint() == codes.Fingerprint():
 		return old, nil
-	case old != nil && !sameSecret && !allowChange:
+	case old != nil && !allowChange:
 		return nil, otherSecret(old, codes)
 	}
 	lengths := slices.Clone(old.GetCodeLengths())

@@ -20,6 +20,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/httpd"
 	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 // Patience only turns a hang into a failure.
@@ -41,7 +42,7 @@ func New(t testing.TB) *Backends {
 	t.Cleanup(func() { assert.NoError(t, dir.Close()) })
 	codes, err := shortcode.New("test", shortcode.DefaultLength)
 	require.NoError(t, err)
-	d := deployment.New(dir.Log, dir.Store, logger, prometheus.NewRegistry())
+	d := deployment.New(dir.Log, dir.Store, logger, retry.NewMonitor(logger), prometheus.NewRegistry())
 	require.NoError(t, d.Setup(t.Context(), 1, codes, false))
 	return &Backends{Deployment: d, Codes: codes, t: t}
 }
@@ -58,10 +59,7 @@ func (b *Backends) Send(c link.Command) {
 
 // Records returns all that a topic has.
 func (b *Backends) Records(topic eventlog.Topic) (all []eventlog.Record) {
-	p := eventlog.Partition{Topic: topic}
-	end, err := b.Bus.End(b.t.Context(), p)
-	require.NoError(b.t, err)
-	require.NoError(b.t, b.Bus.ReadRange(b.t.Context(), p, 0, end, func(records []eventlog.Record) error {
+	require.NoError(b.t, b.Bus.ReadToEnd(b.t.Context(), eventlog.Partition{Topic: topic}, new(eventlog.Position), func(records []eventlog.Record) error {
 		all = append(all, records...)
 		return nil
 	}))
@@ -80,7 +78,7 @@ type Process struct {
 func (b *Backends) Join(broken ...Call) *Process {
 	p := &Process{Hooks: new(Hooks), registry: prometheus.NewRegistry(), t: b.t}
 	p.Break(broken...)
-	p.Deployment = deployment.New(hookedLog{b.Bus.Log, p.Hooks}, hookedStore{b.Store, p.Hooks}, b.Logger, p.registry)
+	p.Deployment = deployment.New(hookedLog{b.Bus.Log, p.Hooks}, hookedStore{b.Store, p.Hooks}, b.Logger, retry.NewMonitor(b.Logger), p.registry)
 	require.NoError(b.t, p.Join(b.t.Context()))
 	p.Go(p.Run)
 	return p

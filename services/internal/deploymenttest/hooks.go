@@ -16,20 +16,20 @@ type Call string
 
 // The calls that can be hooked.
 const (
-	Get       Call = "Get"
-	Put       Call = "Put"
-	ByCode    Call = "ByCode"
-	Append    Call = "Append"
-	Read      Call = "Read"
-	End       Call = "End"
-	OffsetAt  Call = "OffsetAt"
-	Committed Call = "Committed"
+	Get        Call = "Get"
+	Put        Call = "Put"
+	ByCode     Call = "ByCode"
+	Append     Call = "Append"
+	Read       Call = "Read"
+	End        Call = "End"
+	PositionAt Call = "PositionAt"
+	Committed  Call = "Committed"
 )
 
 // The calls of each backend.
 var (
 	Table = []Call{Get, Put, ByCode}
-	Log   = []Call{Append, Read, End, OffsetAt, Committed}
+	Log   = []Call{Append, Read, End, PositionAt, Committed}
 )
 
 // ErrDown is the error of a broken call.
@@ -132,22 +132,22 @@ func (l hookedLog) Append(ctx context.Context, p eventlog.Partition, key, value 
 }
 
 // Read meets its hook once it has its records, so that a hook also catches a read that was already waiting.
-func (l hookedLog) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
-	records, next, readErr := l.Log.Read(ctx, p, offset)
+func (l hookedLog) Read(ctx context.Context, p eventlog.Partition, from eventlog.Position) ([]eventlog.Record, eventlog.Position, error) {
+	records, next, readErr := l.Log.Read(ctx, p, from)
 	if err := l.hooks.run(ctx, Read, string(p.Topic), func() error { return readErr }); err != nil {
-		return nil, offset, err
+		return nil, from, err
 	}
 	return records, next, nil
 }
 
-func (l hookedLog) End(ctx context.Context, p eventlog.Partition) (int64, error) {
-	return value(ctx, l.hooks, End, string(p.Topic), func() (int64, error) { return l.Log.End(ctx, p) })
+func (l hookedLog) End(ctx context.Context, p eventlog.Partition) (eventlog.Position, error) {
+	return value(ctx, l.hooks, End, string(p.Topic), func() (eventlog.Position, error) { return l.Log.End(ctx, p) })
 }
 
-func (l hookedLog) OffsetAt(ctx context.Context, p eventlog.Partition, at time.Time) (int64, error) {
-	return value(ctx, l.hooks, OffsetAt, string(p.Topic), func() (int64, error) { return l.Log.OffsetAt(ctx, p, at) })
+func (l hookedLog) PositionAt(ctx context.Context, p eventlog.Partition, at time.Time) (eventlog.Position, error) {
+	return value(ctx, l.hooks, PositionAt, string(p.Topic), func() (eventlog.Position, error) { return l.Log.PositionAt(ctx, p, at) })
 }
 
-func (l hookedLog) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]int64, error) {
-	return value(ctx, l.hooks, Committed, string(topic), func() ([]int64, error) { return l.Log.Committed(ctx, group, topic, count) })
+func (l hookedLog) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]eventlog.Position, error) {
+	return value(ctx, l.hooks, Committed, string(topic), func() ([]eventlog.Position, error) { return l.Log.Committed(ctx, group, topic, count) })
 }

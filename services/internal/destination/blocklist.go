@@ -52,8 +52,8 @@ func (b *Blocklist) Blocks(url string) bool {
 }
 
 // Run reloads the file when it changes, until ctx ends. While it can't be read, the last list stays in force.
-func (b *Blocklist) Run(ctx context.Context) {
-	reloading := retry.New(b.logger, "reload the blocklist")
+func (b *Blocklist) Run(ctx context.Context, retries *retry.Monitor) {
+	reloading := retries.New("reload the blocklist")
 	for retry.Sleep(ctx, pollInterval) {
 		_ = reloading.Do(ctx, b.reload) // fails only once ctx has ended
 	}

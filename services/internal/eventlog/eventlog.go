@@ -53,6 +53,26 @@ type Partition struct {
 
 func (p Partition) String() string { return fmt.Sprintf("%s/%d", p.Topic, p.Index) }
 
+// Term is a stretch of a partition's life in which an offset keeps its meaning. A topic that is deleted and made
+// again has another ID, and a new leader, who may lack the last records, has a higher epoch. The zero Term stands
+// for whichever is the present one. A log that has only ever one term uses no other.
+type Term struct {
+	TopicID [16]byte
+	Epoch   int32
+}
+
+// Position is a place in a partition. Offsets of different terms can't be compared. The zero Position is the start.
+type Position struct {
+	Term   Term
+	Offset int64
+}
+
+// At returns the position of another offset in p's term.
+func (p Position) At(offset int64) Position { return Position{p.Term, offset} }
+
+// Reached reports whether a reader at p has passed every record below end.
+func (p Position) Reached(end Position) bool { return p.Term == end.Term && p.Offset >= end.Offset }
+
 // Record is an entry of a partition. Offsets start at 0 and rise, maybe with gaps.
 type Record struct {
 	Offset     int64
@@ -63,8 +83,12 @@ type Record struct {
 // MaxValueSize is the largest value that Append takes.
 const MaxValueSize = 512 << 10
 
-// ErrNotSetUp means that the log answered, and lacks a topic.
-var ErrNotSetUp = errors.New("the topics do not exist: run `shortline setup`")
+var (
+	// ErrNotSetUp means that the log answered, and lacks a topic.
+	ErrNotSetUp = errors.New("the topics do not exist: run `shortline setup`")
+	// ErrRefused means that the log answered, and won't let this process in. Waiting doesn't mend that.
+	ErrRefused = errors.New("access is refused")
+)
 
 // Log is safe for concurrent use. Every call returns promptly once its context ends.
 type Log interface {
@@ -73,20 +97,27 @@ type Log interface {
 	// the same, and after nil it may be there twice. The log keeps key and value: don't change them.
 	Append(ctx context.Context, p Partition, key, value []byte) error
 
-	// Read returns some records from offset on, about 1 MiB at most, and the offset to ask for next. It
-	// waits up to half a second for the first. It steps over offsets lost to retention; an offset past the
-	// end is an error. The caller owns the records.
-	Read(ctx context.Context, p Partition, offset int64) (records []Record, next int64, err error)
+	// Read returns some records from a position on, about 1 MiB at most, and the position to ask for next. It
+	// waits up to half a second for the first, or longer while the log throttles its readers. It steps over
+	// offsets lost to retention. The caller owns the records.
+	//
+	// For a position of another term, or past the end, it returns no records and the same place in the present
+	// term. That has a lower offset if records were lost, and others may have taken their offsets.
+	Read(ctx context.Context, p Partition, from Position) (records []Record, next Position, err error)
 
-	// End returns an offset above that of every record whose Append had returned when End was called.
-	End(ctx context.Context, p Partition) (int64, error)
+	// End returns a position above that of every record whose Append had returned, in any process, when End was
+	// called. If it can't prove that, it fails.
+	End(ctx context.Context, p Partition) (Position, error)
 
-	// OffsetAt returns the offset of the first record appended at t or later, or else the end.
-	OffsetAt(ctx context.Context, p Partition, t time.Time) (int64, error)
+	// Term returns the latest term that this process has heard of. It does no I/O.
+	Term(p Partition) Term
 
-	// Committed returns the next offset that group will work on in each of topic's first count partitions:
-	// 0 where it has committed none.
-	Committed(ctx context.Context, group string, topic Topic, count int) ([]int64, error)
+	// PositionAt returns the position of the first record appended at t or later, or else the end.
+	PositionAt(ctx context.Context, p Partition, t time.Time) (Position, error)
+
+	// Committed returns where group will go on in each of topic's first count partitions, which may be in an
+	// earlier term. It is the zero Position where the group has committed none.
+	Committed(ctx context.Context, group string, topic Topic, count int) ([]Position, error)
 
 	// Consume joins group and runs work, in a goroutine of its own, for each partition of topic that falls
 	// to this process. The context of work ends when the partition is taken away; work may still commit
@@ -97,8 +128,8 @@ type Log interface {
 // Claim is a consumer's hold on a partition.
 type Claim struct {
 	Partition Partition
-	// Offset is the group's committed offset, or 0.
-	Offset int64
+	// From is what the group has committed.
+	From Position
 	// Commit records that everything below next is done. It has a time limit of its own.
-	Commit func(next int64) error
+	Commit func(next Position) error
 }

@@ -15,40 +15,35 @@ var partition = eventlog.Partition{Topic: eventlog.Overrides}
 
 // Tail keeps a Set up to date.
 type Tail struct {
-	set    *Set
-	bus    *bus.Bus
-	reader *bus.Reader
-	logger *slog.Logger
+	set        *Set
+	reader     *bus.Reader
+	logger     *slog.Logger
+	catchingUp *retry.Retrier
+	settings   *event.Settings
 }
 
 // NewTail starts at the topic's first record.
-func NewTail(set *Set, b *bus.Bus, logger *slog.Logger) *Tail {
-	return &Tail{set: set, bus: b, reader: b.NewReader("overrides", partition, 0), logger: logger}
+func NewTail(set *Set, b *bus.Bus, logger *slog.Logger, retries *retry.Monitor) *Tail {
+	return &Tail{set: set, reader: b.NewReader("overrides", partition, eventlog.Position{}), logger: logger, catchingUp: retries.New("read the overrides")}
 }
 
 // CatchUp reads to the topic's end, which makes the Set complete. It gives up at the first failure.
 func (t *Tail) CatchUp(ctx context.Context) error {
-	end, err := t.bus.End(ctx, partition)
-	if err != nil {
+	if err := t.reader.CatchUp(ctx, t.apply); err != nil {
 		return err
-	}
-	for t.reader.Offset < end {
-		records, err := t.reader.Try(ctx)
-		if err != nil {
-			return err
-		}
-		if err := t.apply(records); err != nil {
-			return err
-		}
 	}
 	t.set.markComplete()
 	return nil
 }
 
+// Settings returns the newest that the topic has shown, or nil. The Set may have newer ones, from the table. It must
+// not be called while Run runs.
+func (t *Tail) Settings() *event.Settings { return t.settings }
+
 // Run reads until ctx ends.
 func (t *Tail) Run(ctx context.Context) {
 	var newer error
-	err := retry.New(t.logger, "read the overrides").Do(ctx, func() error {
+	err := t.catchingUp.Do(ctx, func() error {
 		err := t.CatchUp(ctx)
 		if errors.Is(err, event.ErrNewer) {
 			newer, err = err, nil
@@ -62,7 +57,7 @@ func (t *Tail) Run(ctx context.Context) {
 	}
 	if newer != nil {
 		t.set.complete.Store(false)
-		t.reader.Stall(ctx, t.reader.Offset, newer)
+		t.reader.Stall(ctx, t.reader.At.Offset, newer)
 	}
 }
 
@@ -72,12 +67,15 @@ func (t *Tail) apply(records []eventlog.Record) error {
 		e, err := event.Unmarshal(record.Value)
 		switch {
 		case errors.Is(err, event.ErrNewer):
-			t.reader.Offset = record.Offset
+			t.reader.At.Offset = record.Offset
 			return err
 		case err != nil:
 			t.logger.Warn("skipped a corrupt override", "offset", record.Offset, "error", err)
 		default:
 			t.set.Apply(e)
+			if e.GetSettings().GetVersion() > t.settings.GetVersion() {
+				t.settings = e.GetSettings()
+			}
 		}
 	}
 	return nil

@@ -20,8 +20,9 @@ import (
 // span is the part of a partition to replay.
 type span struct {
 	eventlog.Partition
-	from, end int64
-	apply     func(ctx context.Context, value []byte) error
+	from   eventlog.Position
+	length int64
+	apply  func(ctx context.Context, value []byte) error
 }
 
 // Since applies to the table what the log has from this time on, and all the overrides.
@@ -36,7 +37,7 @@ func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progr
 	spans := slices.Concat(links, commands)
 	var total int64
 	for _, s := range spans {
-		total += s.end - s.from
+		total += s.length
 	}
 	progress.Expect(total)
 	for _, s := range spans {
@@ -47,50 +48,72 @@ func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progr
 	if err := each(ctx, r, maps.Keys(d.Overrides.Takedowns()), r.restoreTakedown); err != nil {
 		return err
 	}
-	return each(ctx, r, slices.Values(d.Overrides.Keys()), func(ctx context.Context, key *event.APIKey) error {
+	err := each(ctx, r, slices.Values(d.Overrides.Keys()), func(ctx context.Context, key *event.APIKey) error {
 		_, err := apikey.Table{Store: d.Store}.Put(ctx, key)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	// The settings come last, since services start only on a table that has them.
+	return r.persist(ctx, d.RestoreSettings)
 }
 
 func (r *run) spans(ctx context.Context, topic eventlog.Topic, since time.Time, apply func(context.Context, []byte) error) ([]span, error) {
 	var spans []span
 	for _, p := range r.Bus.Partitions(topic) {
-		from, fromErr := r.Bus.OffsetAt(ctx, p, since)
-		end, endErr := r.Bus.End(ctx, p)
-		if err := cmp.Or(fromErr, endErr); err != nil {
+		var from, end eventlog.Position
+		err := r.persist(ctx, func(ctx context.Context) (err error) {
+			if from, err = r.Bus.PositionAt(ctx, p, since); err == nil {
+				end, err = r.Bus.End(ctx, p)
+			}
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
-		spans = append(spans, span{p, from, end, apply})
+		spans = append(spans, span{p, from, end.Offset - from.Offset, apply})
 	}
 	return spans, nil
 }
 
+// replaySpan outlasts failures to read, for as long as it has lately got further.
 func (r *run) replaySpan(ctx context.Context, s span) error {
-	return r.Bus.ReadRange(ctx, s.Partition, s.from, s.end, func(records []eventlog.Record) error {
-		byCode := map[string][][]byte{} // in order within a code
-		count := 0
-		for _, record := range records {
-			if _, err := event.Unmarshal(record.Value); errors.Is(err, event.ErrNewer) {
-				return fmt.Errorf("offset %d: %w", record.Offset, err)
-			}
-			if record.Offset < s.end {
-				byCode[string(record.Key)] = append(byCode[string(record.Key)], record.Value)
-				count++
+	var readErr, applyErr error
+	progressed := time.Now()
+	stopped := r.retrying.Do(ctx, func() error {
+		readErr = r.Bus.ReadToEnd(ctx, s.Partition, &s.from, func(records []eventlog.Record) error {
+			applyErr = r.applyAll(ctx, s, records)
+			progressed = time.Now()
+			return applyErr
+		})
+		if applyErr != nil || time.Since(progressed) > patience {
+			return nil
+		}
+		return readErr
+	})
+	return cmp.Or(readErr, stopped)
+}
+
+func (r *run) applyAll(ctx context.Context, s span, records []eventlog.Record) error {
+	byCode := map[string][][]byte{} // in order within a code
+	for _, record := range records {
+		if _, err := event.Unmarshal(record.Value); errors.Is(err, event.ErrNewer) {
+			return fmt.Errorf("offset %d: %w", record.Offset, err)
+		}
+		byCode[string(record.Key)] = append(byCode[string(record.Key)], record.Value)
+	}
+	r.Read.Add(int64(len(records)))
+	defer r.progress.Advance(len(records))
+	return each(ctx, r, maps.Values(byCode), func(ctx context.Context, values [][]byte) error {
+		for _, value := range values {
+			if err := s.apply(ctx, value); errors.Is(err, event.ErrCorrupt) {
+				r.Corrupt.Add(1)
+			} else if err != nil {
+				return err
 			}
 		}
-		r.Read.Add(int64(count))
-		defer r.progress.Advance(count)
-		return each(ctx, r, maps.Values(byCode), func(ctx context.Context, values [][]byte) error {
-			for _, value := range values {
-				if err := s.apply(ctx, value); errors.Is(err, event.ErrCorrupt) {
-					r.Corrupt.Add(1)
-				} else if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return nil
 	})
 }
 

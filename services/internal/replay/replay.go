@@ -44,7 +44,7 @@ type run struct {
 }
 
 func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
-	return &run{Deployment: d, Summary: summary, progress: progress, retrying: retry.New(d.Logger, "replay a record")}
+	return &run{Deployment: d, Summary: summary, progress: progress, retrying: d.Retries.New("replay a record")}
 }
 
 // persist retries step for a while, and returns its last error.

@@ -3,7 +3,6 @@ package retry
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -18,14 +17,9 @@ const (
 
 // Retrier retries one kind of work. Its callers share a log line, so that an outage doesn't flood the log.
 type Retrier struct {
-	logger *slog.Logger
-	action string
-	warn   rate.Sometimes
-}
-
-// New returns a Retrier whose warnings name action.
-func New(logger *slog.Logger, action string) *Retrier {
-	return &Retrier{logger: logger, action: action, warn: rate.Sometimes{Interval: logInterval}}
+	monitor *Monitor
+	action  string
+	warn    rate.Sometimes
 }
 
 // Do calls try until it succeeds or ctx ends, which is its only error. The tries have no bound, because giving
@@ -34,13 +28,18 @@ func (r *Retrier) Do(ctx context.Context, try func() error) error {
 	waits := backoff.ExponentialBackOff{
 		InitialInterval: firstWait, MaxInterval: longestWait, Multiplier: 2, RandomizationFactor: 0.5,
 	}
+	var failing *failure
 	for ctx.Err() == nil {
 		err := try()
 		if err == nil {
 			return nil
 		}
 		if ctx.Err() == nil {
-			r.warn.Do(func() { r.logger.Warn("cannot "+r.action+", and will keep trying", "error", err) })
+			if failing == nil {
+				failing = r.monitor.begin(r.action)
+				defer r.monitor.end(failing) //nolint:gocritic // only the first failure gets here
+			}
+			r.warn.Do(func() { r.monitor.logger.Warn("cannot "+r.action+", and will keep trying", "error", err) })
 			Sleep(ctx, waits.NextBackOff())
 		}
 	}

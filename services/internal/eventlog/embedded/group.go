@@ -19,7 +19,7 @@ type claimKey struct {
 }
 
 // Committed implements eventlog.Log.
-func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]int64, error) {
+func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]eventlog.Position, error) {
 	t, err := l.find(eventlog.Partition{Topic: topic, Index: count - 1})
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic,
 	if err != nil {
 		return nil, fmt.Errorf("read the offset of group %s: %w", group, err)
 	}
-	return []int64{offset}, nil
+	return []eventlog.Position{{Offset: offset}}, nil
 }
 
 // Consume implements eventlog.Log. A group's first call holds the partition until its context ends, and the
@@ -56,17 +56,17 @@ func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, w
 		return nil
 	}
 	lasting := context.WithoutCancel(ctx)
-	offsets, err := l.Committed(lasting, group, topic, 1)
+	committed, err := l.Committed(lasting, group, topic, 1)
 	if err != nil {
 		return err
 	}
 	held, release := context.WithCancel(lasting)
 	defer release()
-	work(ctx, eventlog.Claim{Partition: p, Offset: offsets[0], Commit: func(next int64) error {
+	work(ctx, eventlog.Claim{Partition: p, From: committed[0], Commit: func(next eventlog.Position) error {
 		ctx, cancel := context.WithTimeout(held, commitTimeout)
 		defer cancel()
-		if err := l.submit(ctx, write{topic: t, group: group, offset: next}); err != nil {
-			return fmt.Errorf("commit offset %d of %s: %w", next, p, err)
+		if err := l.submit(ctx, write{topic: t, group: group, offset: next.Offset}); err != nil {
+			return fmt.Errorf("commit offset %d of %s: %w", next.Offset, p, err)
 		}
 		return nil
 	}})

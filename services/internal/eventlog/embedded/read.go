@@ -17,16 +17,16 @@ const (
 )
 
 // Read implements eventlog.Log. The records of one call share a buffer.
-func (l *Log) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
+func (l *Log) Read(ctx context.Context, p eventlog.Partition, from eventlog.Position) ([]eventlog.Record, eventlog.Position, error) {
 	t, err := l.find(p)
 	if err != nil {
-		return nil, offset, err
+		return nil, from, err
 	}
 	end, grown := t.durable()
-	if offset > end {
-		return nil, offset, fmt.Errorf("read %s: offset %d is past the end, %d", p, offset, end)
+	if from.Offset > end {
+		return nil, eventlog.Position{}, ctx.Err()
 	}
-	if offset == end {
+	if from.Offset == end {
 		select {
 		case <-grown:
 			end, _ = t.durable()
@@ -36,16 +36,16 @@ func (l *Log) Read(ctx context.Context, p eventlog.Partition, offset int64) ([]e
 	}
 	var records []eventlog.Record
 	err = l.view(ctx, func(tx *bolt.Tx) (err error) {
-		records, err = copyRecords(tx.Bucket(t.bucket), max(offset, 0), end)
+		records, err = copyRecords(tx.Bucket(t.bucket), max(from.Offset, 0), end)
 		return err
 	})
 	if err != nil {
-		return nil, offset, fmt.Errorf("read %s: %w", p, err)
+		return nil, from, fmt.Errorf("read %s: %w", p, err)
 	}
-	if len(records) == 0 {
-		return nil, end, nil
+	if len(records) > 0 {
+		end = records[len(records)-1].Offset + 1
 	}
-	return records, records[len(records)-1].Offset + 1, nil
+	return records, eventlog.Position{Offset: end}, nil
 }
 
 // copyRecords measures first, so that it allocates twice whatever the number of records.
@@ -72,31 +72,34 @@ func copyRecords(bucket *bolt.Bucket, from, end int64) ([]eventlog.Record, error
 }
 
 // End implements eventlog.Log.
-func (l *Log) End(ctx context.Context, p eventlog.Partition) (int64, error) {
+func (l *Log) End(ctx context.Context, p eventlog.Partition) (eventlog.Position, error) {
 	t, err := l.find(p)
 	if err != nil {
-		return 0, err
+		return eventlog.Position{}, err
 	}
 	end, _ := t.durable()
-	return end, ctx.Err()
+	return eventlog.Position{Offset: end}, ctx.Err()
 }
 
-// OffsetAt implements eventlog.Log.
-func (l *Log) OffsetAt(ctx context.Context, p eventlog.Partition, at time.Time) (offset int64, err error) {
+// Term implements eventlog.Log. The file can't be replaced under its readers, so it has only the zero Term.
+func (*Log) Term(eventlog.Partition) eventlog.Term { return eventlog.Term{} }
+
+// PositionAt implements eventlog.Log.
+func (l *Log) PositionAt(ctx context.Context, p eventlog.Partition, at time.Time) (found eventlog.Position, err error) {
 	t, err := l.find(p)
 	if err != nil {
-		return 0, err
+		return found, err
 	}
 	end, _ := t.durable()
 	err = l.view(ctx, func(tx *bolt.Tx) (err error) {
 		records := tx.Bucket(t.bucket)
-		offset, err = search(records, firstOffset(records, end), end, at)
+		found.Offset, err = search(records, firstOffset(records, end), end, at)
 		return err
 	})
 	if err != nil {
-		return 0, fmt.Errorf("find a time in %s: %w", p, err)
+		return found, fmt.Errorf("find a time in %s: %w", p, err)
 	}
-	return offset, nil
+	return found, nil
 }
 
 func (l *Log) view(ctx context.Context, read func(*bolt.Tx) error) error {

@@ -24,13 +24,8 @@ const (
 type queue = batch.Queue[entry]
 
 type entry struct {
-	to         destination
+	to         eventlog.Partition
 	key, value []byte
-}
-
-type destination struct {
-	topic *topic
-	index int32
 }
 
 // Append implements eventlog.Log.
@@ -38,15 +33,14 @@ func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byt
 	if len(value) > eventlog.MaxValueSize {
 		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
 	}
-	err := retry(ctx, worthResending, func() error {
-		r, err := l.locate(ctx, p)
+	err := repeat(ctx, worthResending, func() error {
+		r, err := l.cluster.locate(ctx, p)
 		if err != nil {
 			return err
 		}
-		e := entry{destination{r.topic, int32(p.Index)}, key, value}
-		err = r.queues[p.Index].Do(ctx, e, len(key)+len(value)+recordOverhead)
+		err = l.queueOf(r.leader).Do(ctx, entry{p, key, value}, len(key)+len(value)+recordOverhead)
 		if refused, ok := errors.AsType[refusals](err); ok {
-			return refused[e.to]
+			return refused[p]
 		}
 		return err
 	})
@@ -68,15 +62,11 @@ func worthResending(err error) bool {
 	return true
 }
 
-func (l *Log) queuesOf(leaders []int32) []*queue {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	queues := make([]*queue, len(leaders))
-	for i, leader := range leaders {
-		if l.queues[leader] == nil {
-			l.queues[leader] = batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, l.produce)
-		}
-		queues[i] = l.queues[leader]
+func (l *Log) queueOf(leader int32) *queue {
+	found, ok := l.queues.Load(leader)
+	if !ok {
+		send := func(entries []entry) error { return l.cluster.doubt(l.produce(leader, entries)) }
+		found, _ = l.queues.LoadOrStore(leader, batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, send))
 	}
-	return queues
+	return found.(*queue)
 }

@@ -80,7 +80,7 @@ func TestEndNeverSharesARequestInFlight(t *testing.T) {
 			started.Done()
 			end, err := log.End(t.Context(), commands)
 			assert.NoError(t, err)
-			assert.EqualValues(t, 1, end)
+			assert.EqualValues(t, 1, end.Offset)
 		})
 	}
 	started.Wait()

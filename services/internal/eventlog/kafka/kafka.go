@@ -2,6 +2,8 @@
 package kafka
 
 import (
+	"cmp"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -10,22 +12,11 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/metadata"
-	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/plain"
-	"github.com/segmentio/kafka-go/sasl/scram"
 
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
-)
-
-const (
-	clientID    = "shortline"
-	dialTimeout = 2 * time.Second
-	// kafka-go learns of a new leader only from this timer, which is also the metadata request's time limit.
-	metadataTTL = 750 * time.Millisecond
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 var (
@@ -40,25 +31,30 @@ type Config struct {
 	Namespace string
 	// TLS is nil for plain text.
 	TLS *tls.Config
-	// SASLMechanism is empty, plain, scram-sha-256 or scram-sha-512.
+	// SASLMechanism is empty, plain, scram-sha-256, scram-sha-512 or aws-msk-iam, which implies TLS.
 	SASLMechanism              string
 	SASLUsername, SASLPassword string
-	Logger                     *slog.Logger
+	// Logger and Retries may be nil.
+	Logger  *slog.Logger
+	Retries *retry.Monitor
 }
 
 // Log implements eventlog.Log.
 type Log struct {
-	config    Config
-	sasl      sasl.Mechanism
-	transport *transport
-	client    *kafkago.Client
-	topics    map[eventlog.Topic]*topic
+	namespace string
+	names     map[eventlog.Topic]string
+	logger    *slog.Logger
+	retries   *retry.Monitor
+	resuming  *retry.Retrier
 
-	metadata *shared[*metadata.Response]
+	pool    *pool
+	close   context.CancelCauseFunc
+	client  *kafkago.Client
+	cluster *cluster
 
-	mu     sync.Mutex
-	queues map[int32]*queue // by leader
-	ends   map[eventlog.Partition]*shared[int64]
+	queues       sync.Map // a leader's ID to its *queue
+	coordinators sync.Map // a group to its coordinator's address
+	ends         sharedByKey[eventlog.Partition, eventlog.Position]
 }
 
 var _ eventlog.Log = (*Log)(nil)
@@ -69,7 +65,6 @@ func Open(config Config) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Brokers = brokers
 	if !validNamespace.MatchString(config.Namespace) {
 		return nil, fmt.Errorf("namespace %q must be 1 to 200 letters, digits, dots, dashes or underscores", config.Namespace)
 	}
@@ -77,37 +72,29 @@ func Open(config Config) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if config.Logger == nil {
-		config.Logger = slog.New(slog.DiscardHandler)
+	if strings.EqualFold(config.SASLMechanism, mskIAM) {
+		config.TLS = cmp.Or(config.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
 	}
 	l := &Log{
-		config: config,
-		sasl:   mechanism,
-		topics: map[eventlog.Topic]*topic{},
-		queues: map[int32]*queue{},
-		ends:   map[eventlog.Partition]*shared[int64]{},
+		namespace: config.Namespace, names: map[eventlog.Topic]string{}, logger: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		pool: &pool{dialer: dialer{config.TLS, mechanism}, idle: map[lane][]*conn{}},
 	}
-	l.metadata = share(l.freshMetadata)
-	var names []string
 	for _, t := range eventlog.Topics() {
-		l.topics[t] = &topic{name: l.qualify(string(t))}
-		names = append(names, l.topics[t].name)
+		l.names[t] = l.qualify(string(t))
 	}
-	l.transport = newTransport(&kafkago.Transport{
-		ClientID:       clientID,
-		DialTimeout:    dialTimeout,
-		MetadataTTL:    metadataTTL,
-		MetadataTopics: names,
-		TLS:            config.TLS,
-		SASL:           mechanism,
-	})
-	l.client = &kafkago.Client{Addr: kafkago.TCP(config.Brokers...), Transport: l.transport}
+	l.retries = cmp.Or(config.Retries, retry.NewMonitor(l.logger))
+	l.resuming = l.retries.New("find where a group goes on")
+	l.pool.lifetime, l.close = context.WithCancelCause(context.Background())
+	l.client = &kafkago.Client{Transport: l.pool}
+	l.cluster = newCluster(l.pool, brokers, l.names)
+	l.ends.ask = l.leadersEnd
 	return l, nil
 }
 
 // Close drops the connections. Stop Consume first, so that it can leave its group.
 func (l *Log) Close() error {
-	l.transport.close()
+	l.close(errClosed)
+	l.pool.closeIdle()
 	return nil
 }
 
@@ -129,34 +116,9 @@ func cleanBrokers(typed []string) ([]string, error) {
 	return brokers, nil
 }
 
-func saslMechanism(config Config) (sasl.Mechanism, error) {
-	var algorithm scram.Algorithm
-	switch strings.ToLower(config.SASLMechanism) {
-	case "":
-		if config.SASLUsername != "" || config.SASLPassword != "" {
-			return nil, errors.New("a SASL user name or password needs a SASL mechanism")
-		}
-		return nil, nil
-	case "plain":
-		return plain.Mechanism{Username: config.SASLUsername, Password: config.SASLPassword}, nil
-	case "scram-sha-256":
-		algorithm = scram.SHA256
-	case "scram-sha-512":
-		algorithm = scram.SHA512
-	default:
-		return nil, fmt.Errorf("SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", config.SASLMechanism)
-	}
-	mechanism, err := scram.Mechanism(algorithm, config.SASLUsername, config.SASLPassword)
-	if err != nil {
-		// The library's error quotes the password.
-		return nil, errors.New("the SASL user name or password has a character that SCRAM forbids")
-	}
-	return mechanism, nil
-}
-
-func (l *Log) qualify(name string) string { return l.config.Namespace + "." + name }
+func (l *Log) qualify(name string) string { return l.namespace + "." + name }
 
 // failure names the action and the brokers.
 func (l *Log) failure(action string, err error) error {
-	return fmt.Errorf("%s on Kafka at %s: %w", action, strings.Join(l.config.Brokers, ","), err)
+	return fmt.Errorf("%s on Kafka at %s: %w", action, strings.Join(l.cluster.seeds, ","), err)
 }

@@ -12,6 +12,8 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/produce"
+
+	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
 // produceTimeout is short, so that a paused broker holds its queue only briefly once it has been replaced.
@@ -20,24 +22,23 @@ const produceTimeout = 2 * time.Second
 var errUnanswered = errors.New("the broker's answer leaves out the partition")
 
 // refusals is the result of a request that failed for these partitions. Any others succeeded.
-type refusals map[destination]error
+type refusals map[eventlog.Partition]error
 
 func (r refusals) Error() string { return fmt.Sprintf("%d partitions refused their records", len(r)) }
 
-// produce sends entries, whose partitions have one leader, in one request.
-func (l *Log) produce(entries []entry) error {
+// produce sends entries, whose partitions all have this leader, in one request.
+func (l *Log) produce(leader int32, entries []entry) error {
 	ctx, cancel := context.WithTimeout(context.Background(), produceTimeout)
 	defer cancel()
 	readers := byDestination(entries)
-	response, err := l.transport.RoundTrip(ctx, l.client.Addr, produceRequest(readers))
+	response, err := l.pool.RoundTrip(ctx, kafkago.TCP(l.cluster.view.Load().brokers[leader]), l.produceRequest(readers))
 	var refused refusals
 	for to := range readers {
 		failure := err
 		if err == nil {
-			failure = outcome(response.(*produce.Response), to)
+			failure = outcome(response.(*produce.Response), l.names[to.Topic], to.Index)
 		}
 		if failure != nil {
-			to.topic.routes.Store(nil) // the leader may have changed
 			if refused == nil {
 				refused = refusals{}
 			}
@@ -50,8 +51,8 @@ func (l *Log) produce(entries []entry) error {
 	return nil
 }
 
-func byDestination(entries []entry) map[destination]*entryReader {
-	readers := map[destination]*entryReader{}
+func byDestination(entries []entry) map[eventlog.Partition]*entryReader {
+	readers := map[eventlog.Partition]*entryReader{}
 	for i := range entries {
 		e := &entries[i]
 		r := readers[e.to]
@@ -64,32 +65,32 @@ func byDestination(entries []entry) map[destination]*entryReader {
 	return readers
 }
 
-func produceRequest(readers map[destination]*entryReader) *produce.Request {
+func (l *Log) produceRequest(readers map[eventlog.Partition]*entryReader) *produce.Request {
 	request := &produce.Request{Acks: int16(kafkago.RequireAll), Timeout: int32(produceTimeout.Milliseconds())}
 	for to, reader := range readers {
-		i := slices.IndexFunc(request.Topics, func(t produce.RequestTopic) bool { return t.Topic == to.topic.name })
+		i := slices.IndexFunc(request.Topics, func(t produce.RequestTopic) bool { return t.Topic == l.names[to.Topic] })
 		if i < 0 {
 			i = len(request.Topics)
 			request.Topics = append(request.Topics, produce.RequestTopic{
-				Topic:      to.topic.name,
+				Topic:      l.names[to.Topic],
 				Partitions: make([]produce.RequestPartition, 0, len(readers)),
 			})
 		}
 		request.Topics[i].Partitions = append(request.Topics[i].Partitions, produce.RequestPartition{
-			Partition: to.index,
+			Partition: int32(to.Index),
 			RecordSet: protocol.RecordSet{Records: reader},
 		})
 	}
 	return request
 }
 
-func outcome(response *produce.Response, to destination) error {
+func outcome(response *produce.Response, topic string, index int) error {
 	for _, t := range response.Topics {
-		if t.Topic != to.topic.name {
+		if t.Topic != topic {
 			continue
 		}
 		for i := range t.Partitions {
-			if p := &t.Partitions[i]; p.Partition == to.index {
+			if p := &t.Partitions[i]; int(p.Partition) == index {
 				return brokerError(p.ErrorCode)
 			}
 		}
@@ -105,7 +106,7 @@ func brokerError(code int16) error {
 }
 
 // entryReader feeds one partition's entries to kafka-go with no allocation for each. At the end it rewinds,
-// as the transport may send the request again.
+// as the pool may send the request again.
 type entryReader struct {
 	entries    []*entry
 	next       int

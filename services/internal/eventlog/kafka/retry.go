@@ -7,6 +7,8 @@ import (
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/shortline-dev/shortline/services/internal/retry"
 )
 
 const (
@@ -19,9 +21,9 @@ const (
 // errCatchingUp means that a broker, or this client, doesn't yet know of a change to the topics.
 var errCatchingUp = errors.New("waiting for the topics' metadata")
 
-// retry calls try until it succeeds, fails for good, or ctx ends. In the last case the error also holds the
+// repeat calls try until it succeeds, fails for good, or ctx ends. In the last case the error also holds the
 // latest cause, since a bare deadline would hide a wrong password.
-func retry(ctx context.Context, passing func(error) bool, try func() error) error {
+func repeat(ctx context.Context, passing func(error) bool, try func() error) error {
 	var cause error
 	for backoff := minBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
 		err := try()
@@ -38,7 +40,7 @@ func retry(ctx context.Context, passing func(error) bool, try func() error) erro
 			return err
 		}
 		cause = err
-		sleep(ctx, backoff)
+		retry.Sleep(ctx, backoff)
 	}
 	if cause == nil {
 		return ctx.Err()
@@ -51,19 +53,12 @@ func retry(ctx context.Context, passing func(error) bool, try func() error) erro
 func call(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return retry(ctx, settling, func() error { return try(ctx) })
+	return repeat(ctx, settling, func() error { return try(ctx) })
 }
 
 func settling(err error) bool {
 	if code, ok := errors.AsType[kafkago.Error](err); ok {
-		return code.Temporary() || code == kafkago.BrokerNotAvailable
+		return code.Temporary() || code == kafkago.BrokerNotAvailable || code == kafkago.ReplicaNotAvailable
 	}
 	return errors.Is(err, errCatchingUp) || errors.Is(err, errSilent)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -5,16 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
 const (
 	defaultPartitions = 12
+	wantedReplicas    = 3
 	setupTimeout      = time.Minute
 	// setupStepTimeout gives a controller that has just started time to create the topics.
 	setupStepTimeout = 15 * time.Second
@@ -44,29 +47,29 @@ func (l *Log) Setup(ctx context.Context, partitions int) (int, error) {
 	return count, nil
 }
 
-// ensureTopics returns errCatchingUp until a broker shows all topics.
+// ensureTopics returns errCatchingUp until the brokers show all topics.
 func (l *Log) ensureTopics(ctx context.Context, wanted int) (int, error) {
-	cluster, err := l.freshMetadata(ctx)
+	v, err := l.cluster.survey(ctx, neverEnough)
 	if err != nil {
 		return 0, err
 	}
 	var count int
 	var missing []eventlog.Topic
 	for _, t := range eventlog.Topics() {
-		leaders, err := leadersOf(cluster, l.topics[t])
-		if errors.Is(err, eventlog.ErrNotSetUp) {
+		state := v.topics[t]
+		if errors.Is(state.err, eventlog.ErrNotSetUp) {
 			missing = append(missing, t)
 			continue
 		}
-		if err != nil {
-			return 0, err
+		if state.err != nil {
+			return 0, state.err
 		}
 		if followsCount := t.Partitions(0) == 0; followsCount && count == 0 {
-			count = cmp.Or(wanted, len(leaders))
+			count = cmp.Or(wanted, len(state.partitions))
 		}
-		if len(leaders) != t.Partitions(count) {
+		if len(state.partitions) != t.Partitions(count) {
 			return 0, fmt.Errorf("topic %s has %d partitions, not %d, and the count can't change",
-				l.topics[t].name, len(leaders), t.Partitions(count))
+				l.names[t], len(state.partitions), t.Partitions(count))
 		}
 	}
 	if len(missing) == 0 {
@@ -76,68 +79,113 @@ func (l *Log) ensureTopics(ctx context.Context, wanted int) (int, error) {
 		// The first topic alone settles the count, so that racing calls can't leave a mix.
 		count, missing = cmp.Or(wanted, defaultPartitions), missing[:1]
 	}
-	if err := l.createTopics(ctx, missing, count, len(cluster.Brokers)); err != nil {
-		return 0, err
+	replicas, err := l.replicasFor(ctx, v)
+	for _, t := range missing {
+		if err == nil {
+			err = l.createTopic(ctx, v, t, count, replicas)
+		}
 	}
-	return 0, errCatchingUp
+	return 0, cmp.Or(err, errCatchingUp)
 }
 
-func (l *Log) createTopics(ctx context.Context, topics []eventlog.Topic, count, brokers int) error {
-	if brokers == 0 {
+// replicasFor returns how many replicas a topic should have in this cluster. Brokers that are down count too, or an
+// outage during setup would leave the topics short of replicas for good.
+func (l *Log) replicasFor(ctx context.Context, v *view) (int, error) {
+	if len(v.brokers) >= wantedReplicas {
+		return wantedReplicas, nil
+	}
+	address, err := v.anyBroker()
+	if err != nil {
+		return 0, err
+	}
+	known := map[int32]bool{}
+	err = l.pool.use(ctx, lane{address: address}, func(c *conn) error {
+		// Kafka 4 lists the brokers that are down. Earlier ones show them only as replicas.
+		if describe := (&kmsg.DescribeClusterRequest{Version: 2, EndpointType: 1, IncludeFencedBrokers: true}); c.newest[describe.Key()] >= describe.Version {
+			cluster, err := ask[*kmsg.DescribeClusterResponse](c, describe)
+			if err != nil {
+				return err
+			}
+			for _, b := range cluster.Brokers {
+				known[b.NodeID] = true
+			}
+		}
+		all, err := ask[*kmsg.MetadataResponse](c, &kmsg.MetadataRequest{Version: metadataVersion})
+		if err != nil {
+			return err
+		}
+		for _, t := range all.Topics {
+			for _, p := range t.Partitions {
+				for _, id := range p.Replicas {
+					known[id] = true
+				}
+			}
+		}
+		return nil
+	})
+	return min(max(len(known), len(v.brokers), 1), wantedReplicas), err
+}
+
+func (l *Log) createTopic(ctx context.Context, v *view, t eventlog.Topic, count, replicas int) error {
+	controller, known := v.brokers[v.controller]
+	if !known {
 		return errCatchingUp
 	}
-	request := &kafkago.CreateTopicsRequest{}
-	for _, t := range topics {
-		request.Topics = append(request.Topics, topicConfig(l.topics[t].name, t, count, brokers))
-	}
-	response, err := l.client.CreateTopics(ctx, request)
-	if err != nil {
-		return err
-	}
-	for _, t := range request.Topics {
-		switch err := response.Errors[t.Topic]; {
-		case err == nil:
-			l.config.Logger.Info("created topic", "topic", t.Topic, "partitions", t.NumPartitions, "replicas", t.ReplicationFactor)
-		case !errors.Is(err, kafkago.TopicAlreadyExists):
-			return fmt.Errorf("create %s: %w", t.Topic, err)
+	config := kafkago.TopicConfig{Topic: l.names[t], NumPartitions: t.Partitions(count), ReplicationFactor: replicas}
+	var err error
+	// Managed services fix some settings, and refuse a topic that names one. CheckTopics judges what they chose.
+	for _, config.ConfigEntries = range [][]kafkago.ConfigEntry{slices.Concat(portableSettings(t), otherSettings(t, replicas)), portableSettings(t)} {
+		var response *kafkago.CreateTopicsResponse
+		response, err = l.client.CreateTopics(ctx, &kafkago.CreateTopicsRequest{Addr: kafkago.TCP(controller), Topics: []kafkago.TopicConfig{config}})
+		if err == nil {
+			err = response.Errors[config.Topic]
 		}
+		if !errors.Is(err, kafkago.InvalidConfiguration) && !errors.Is(err, kafkago.InvalidRequest) && !errors.Is(err, kafkago.PolicyViolation) {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		l.logger.Info("created topic", "topic", config.Topic, "partitions", config.NumPartitions, "replicas", replicas)
+	case errors.Is(err, kafkago.InvalidReplicationFactor):
+		return fmt.Errorf("create %s with %d replicas (start the brokers that are down): %w", config.Topic, replicas, err)
+	case !errors.Is(err, kafkago.TopicAlreadyExists):
+		return fmt.Errorf("create %s: %w", config.Topic, err)
 	}
 	return nil
 }
 
-func topicConfig(name string, t eventlog.Topic, count, brokers int) kafkago.TopicConfig {
-	replicas := min(brokers, 3)
-	retention := cmp.Or(t.Retention().Milliseconds(), -1)
-	config := kafkago.TopicConfig{
-		Topic:             name,
-		NumPartitions:     t.Partitions(count),
-		ReplicationFactor: replicas,
-		ConfigEntries: []kafkago.ConfigEntry{
-			{ConfigName: "cleanup.policy", ConfigValue: "delete"},
-			{ConfigName: "retention.ms", ConfigValue: strconv.FormatInt(retention, 10)},
-			{ConfigName: "retention.bytes", ConfigValue: "-1"},
-			{ConfigName: "max.message.bytes", ConfigValue: strconv.Itoa(maxMessageBytes)},
-			{ConfigName: "message.timestamp.type", ConfigValue: "LogAppendTime"},
-			{ConfigName: "min.insync.replicas", ConfigValue: strconv.Itoa(max(replicas-1, 1))},
-			{ConfigName: "unclean.leader.election.enable", ConfigValue: "false"},
-		},
+// portableSettings are those that MSK Express, MSK Serverless and Confluent Cloud document as the user's to choose.
+func portableSettings(t eventlog.Topic) []kafkago.ConfigEntry {
+	return []kafkago.ConfigEntry{
+		{ConfigName: "cleanup.policy", ConfigValue: "delete"},
+		{ConfigName: "retention.ms", ConfigValue: strconv.FormatInt(cmp.Or(t.Retention().Milliseconds(), -1), 10)},
+		{ConfigName: "retention.bytes", ConfigValue: "-1"},
+		{ConfigName: "max.message.bytes", ConfigValue: strconv.Itoa(maxMessageBytes)},
+		{ConfigName: "message.timestamp.type", ConfigValue: "LogAppendTime"},
 	}
-	if retention > 0 {
-		config.ConfigEntries = append(config.ConfigEntries,
-			kafkago.ConfigEntry{ConfigName: "segment.ms", ConfigValue: strconv.FormatInt(segmentAge.Milliseconds(), 10)})
-	}
-	return config
 }
+
+func otherSettings(t eventlog.Topic, replicas int) []kafkago.ConfigEntry {
+	settings := []kafkago.ConfigEntry{
+		{ConfigName: "min.insync.replicas", ConfigValue: strconv.Itoa(leastInSync(replicas))},
+		{ConfigName: "unclean.leader.election.enable", ConfigValue: "false"},
+	}
+	if t.Retention() > 0 {
+		settings = append(settings, kafkago.ConfigEntry{ConfigName: "segment.ms", ConfigValue: strconv.FormatInt(segmentAge.Milliseconds(), 10)})
+	}
+	return settings
+}
+
+// leastInSync puts every record on half of the replicas or more, which provenEnd relies on.
+func leastInSync(replicas int) int { return (replicas + 1) / 2 }
 
 // probePartitions asks each leader, since metadata names one before it is ready.
 func (l *Log) probePartitions(ctx context.Context, count int) error {
 	for _, t := range eventlog.Topics() {
 		for index := range t.Partitions(count) {
 			p := eventlog.Partition{Topic: t, Index: index}
-			_, err := l.locate(ctx, p)
-			if err == nil {
-				_, err = l.end(ctx, p)
-			}
+			_, err := l.leadersEnd(ctx, p)
 			if errors.Is(err, eventlog.ErrNotSetUp) {
 				err = errCatchingUp // another broker has just shown the topic
 			}

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/shortline-dev/shortline/services/internal/batch"
@@ -16,29 +17,37 @@ const (
 
 var errSilent = errors.New("the broker does not answer")
 
-// shared is a question that many ask at once, for which kafka-go would open a connection each. A caller
-// gets the answer to a request sent after it arrived, never to one in flight, which may predate a write.
-type shared[T any] struct{ queue *batch.Queue[*T] }
-
-func share[T any](ask func(context.Context) (T, error)) *shared[T] {
-	return &shared[T]{batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(answers []*T) error {
-		ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
-		defer cancel()
-		answer, err := ask(ctx)
-		if err != nil && ctx.Err() != nil {
-			return errSilent
-		}
-		for _, to := range answers {
-			*to = answer
-		}
-		return err
-	})}
+// sharedByKey is a question that many ask at once, and that would otherwise take a connection for each. A caller
+// gets the answer to a request sent after it arrived, never to one in flight, which may predate a write. Its keys
+// are partitions or brokers, so it needs no bound.
+type sharedByKey[Key comparable, Answer any] struct {
+	ask    func(context.Context, Key) (Answer, error)
+	queues sync.Map // a Key to a *batch.Queue[*Answer]
 }
 
-func (s *shared[T]) get(ctx context.Context) (T, error) {
-	var answer, none T
-	if err := s.queue.Do(ctx, &answer, 1); err != nil {
+func (s *sharedByKey[Key, Answer]) get(ctx context.Context, key Key) (Answer, error) {
+	queue, ok := s.queues.Load(key)
+	if !ok {
+		queue, _ = s.queues.LoadOrStore(key, batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(answers []*Answer) error {
+			return s.askFor(key, answers)
+		}))
+	}
+	var answer, none Answer
+	if err := queue.(*batch.Queue[*Answer]).Do(ctx, &answer, 1); err != nil {
 		return none, err
 	}
 	return answer, nil
+}
+
+func (s *sharedByKey[Key, Answer]) askFor(key Key, answers []*Answer) error {
+	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+	defer cancel()
+	answer, err := s.ask(ctx, key)
+	if err != nil && ctx.Err() != nil {
+		return errSilent
+	}
+	for _, to := range answers {
+		*to = answer
+	}
+	return err
 }

@@ -66,10 +66,10 @@ func replay(b *testing.B, log eventlog.Log, p eventlog.Partition) {
 	b.ReportAllocs()
 	b.ResetTimer()
 	var read int
-	for offset := int64(0); read < b.N; {
-		records, next, err := log.Read(b.Context(), p, offset)
+	for at := end.At(0); read < b.N; {
+		records, next, err := log.Read(b.Context(), p, at)
 		require.NoError(b, err)
-		read, offset = read+len(records), next%end
+		read, at = read+len(records), next.At(next.Offset%end.Offset)
 	}
 	b.ReportMetric(float64(read)/b.Elapsed().Seconds(), "records/s")
 }

@@ -65,18 +65,18 @@ func (c *Consumer) Await(t testing.TB, count int) (held map[int]eventlog.Claim) 
 }
 
 func groupResumes(t *testing.T, log eventlog.Log, partitions int) {
-	committed := func(group string, topic eventlog.Topic) []int64 {
+	committed := func(group string, topic eventlog.Topic) []eventlog.Position {
 		offsets, err := log.Committed(Context(t), group, topic, partitions)
 		require.NoError(t, err)
 		return offsets
 	}
-	none, want := make([]int64, partitions), make([]int64, partitions)
+	none, want := make([]eventlog.Position, partitions), make([]eventlog.Position, partitions)
 	first := Consume(t, log, "group", eventlog.Commands, nil)
 	claims := first.Await(t, partitions)
 	assert.Equal(t, none, committed("group", eventlog.Commands))
 	for index, claim := range claims {
-		assert.Zero(t, claim.Offset)
-		want[index] = int64(index + 1)
+		assert.Zero(t, claim.From)
+		want[index] = Start(t, log, claim.Partition).At(int64(index + 1))
 		require.NoError(t, claim.Commit(want[index]))
 	}
 	assert.Equal(t, want, committed("group", eventlog.Commands))
@@ -85,20 +85,20 @@ func groupResumes(t *testing.T, log eventlog.Log, partitions int) {
 	first.Stop()
 
 	for index, claim := range Consume(t, log, "group", eventlog.Commands, nil).Await(t, partitions) {
-		assert.Equal(t, want[index], claim.Offset)
+		assert.Equal(t, want[index], claim.From)
 	}
-	assert.Error(t, claims[0].Commit(0), "a claim that has ended can still commit")
+	assert.Error(t, claims[0].Commit(eventlog.Position{}), "a claim that has ended can still commit")
 	assert.Equal(t, want, committed("group", eventlog.Commands))
 }
 
 // consumerTakesOver uses a topic with one partition, so that one of the two consumers has nothing.
 func consumerTakesOver(t *testing.T, log eventlog.Log, _ int) {
-	commitNext := func(claim eventlog.Claim) { assert.NoError(t, claim.Commit(claim.Offset+1)) }
+	commitNext := func(claim eventlog.Claim) { assert.NoError(t, claim.Commit(claim.From.At(claim.From.Offset+1))) }
 	first := Consume(t, log, "group", eventlog.Rejects, commitNext)
 	first.Await(t, 1)
 	second := Consume(t, log, "group", eventlog.Rejects, nil)
 	Consume(t, log, "other", eventlog.Rejects, nil).Await(t, 1)
 	assert.LessOrEqual(t, len(second.Held())+len(first.Held()), 1, "two consumers hold one partition")
 	first.Stop()
-	assert.Positive(t, second.Await(t, 1)[0].Offset, "the commit after the work's context ended is lost")
+	assert.Positive(t, second.Await(t, 1)[0].From.Offset, "the commit after the work's context ended is lost")
 }

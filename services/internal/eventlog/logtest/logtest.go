@@ -26,7 +26,7 @@ func Run(t *testing.T, open Open) {
 		"values and reads are bounded":       sizesAreBounded,
 		"the caller owns what it reads":      callerOwnsRecords,
 		"a read at the end waits":            readAtTheEnd,
-		"a read past the end fails":          readPastTheEnd,
+		"a read past the end goes back":      readPastTheEnd,
 		"offsets are found by time":          offsetsByTime,
 		"unknown partitions are refused":     unknownPartitions,
 		"an ended context fails every call":  endedContext,
@@ -63,17 +63,25 @@ func ReadFrom(t testing.TB, log eventlog.Log, p eventlog.Partition, offset int64
 	end, err := log.End(ctx, p)
 	require.NoError(t, err)
 	var all []eventlog.Record
-	for offset < end {
-		records, next, err := log.Read(ctx, p, offset)
+	for offset < end.Offset {
+		records, next, err := log.Read(ctx, p, end.At(offset))
 		require.NoError(t, err)
 		for _, record := range records {
 			require.GreaterOrEqual(t, record.Offset, offset)
 			offset = record.Offset + 1
 		}
-		require.GreaterOrEqual(t, next, offset)
-		all, offset = append(all, records...), next
+		require.GreaterOrEqual(t, next.Offset, offset)
+		all, offset = append(all, records...), next.Offset
 	}
 	return all
+}
+
+// Start returns the position of p's first offset in the present term.
+func Start(t testing.TB, log eventlog.Log, p eventlog.Partition) eventlog.Position {
+	t.Helper()
+	end, err := log.End(Context(t), p)
+	require.NoError(t, err)
+	return end.At(0)
 }
 
 // Values returns the records' values.
@@ -90,15 +98,15 @@ func Calls(log eventlog.Log, p eventlog.Partition) map[string]func(context.Conte
 	return map[string]func(context.Context) error{
 		"Append": func(ctx context.Context) error { return log.Append(ctx, p, nil, []byte("value")) },
 		"Read": func(ctx context.Context) error {
-			_, _, err := log.Read(ctx, p, 0)
+			_, _, err := log.Read(ctx, p, eventlog.Position{})
 			return err
 		},
 		"End": func(ctx context.Context) error {
 			_, err := log.End(ctx, p)
 			return err
 		},
-		"OffsetAt": func(ctx context.Context) error {
-			_, err := log.OffsetAt(ctx, p, time.Now())
+		"PositionAt": func(ctx context.Context) error {
+			_, err := log.PositionAt(ctx, p, time.Now())
 			return err
 		},
 		"Committed": func(ctx context.Context) error {

@@ -56,7 +56,7 @@ func partitionsAreSeparate(t *testing.T, log eventlog.Log, partitions int) {
 func concurrentAppends(t *testing.T, log eventlog.Log, partitions int) {
 	const writers, each = 24, 10
 	ctx := Context(t)
-	var ends [writers][each]int64
+	var ends [writers][each]eventlog.Position
 	var running sync.WaitGroup
 	for w := range writers {
 		running.Go(func() {
@@ -75,7 +75,7 @@ func concurrentAppends(t *testing.T, log eventlog.Log, partitions int) {
 		for i := range each {
 			at := slices.Index(values, fmt.Sprint(w, i))
 			require.Greater(t, at, previous, "record %d of writer %d is lost or out of order", i, w)
-			assert.Greater(t, ends[w][i], records[at].Offset, "End missed a finished append")
+			assert.Greater(t, ends[w][i].Offset, records[at].Offset, "End missed a finished append")
 			previous = at
 		}
 		// Concurrent appends share a batch, and a read from its middle must not go back to its head.
@@ -94,7 +94,7 @@ func sizesAreBounded(t *testing.T, log eventlog.Log, _ int) {
 		writers.Go(func() { assert.NoError(t, log.Append(ctx, links(0), []byte("key"), largest)) })
 	}
 	writers.Wait()
-	first, _, err := log.Read(ctx, links(0), 0)
+	first, _, err := log.Read(ctx, links(0), Start(t, log, links(0)))
 	require.NoError(t, err)
 	assert.Contains(t, []int{1, 2}, len(first), "a read is about 1 MiB at most")
 	all := ReadFrom(t, log, links(0), 0)
@@ -120,10 +120,10 @@ func callerOwnsRecords(t *testing.T, log eventlog.Log, _ int) {
 func readAtTheEnd(t *testing.T, log eventlog.Log, _ int) {
 	ctx := Context(t)
 	began := time.Now()
-	records, next, err := log.Read(ctx, links(0), 0)
+	records, next, err := log.Read(ctx, links(0), Start(t, log, links(0)))
 	require.NoError(t, err)
 	assert.Empty(t, records)
-	assert.Zero(t, next)
+	assert.Zero(t, next.Offset)
 	assert.Greater(t, time.Since(began), 100*time.Millisecond, "a reader at the end would spin")
 
 	var writer sync.WaitGroup
@@ -143,16 +143,19 @@ func readAtTheEnd(t *testing.T, log eventlog.Log, _ int) {
 
 func readPastTheEnd(t *testing.T, log eventlog.Log, _ int) {
 	Append(t, log, links(0), "only")
-	_, next, err := log.Read(Context(t), links(0), 100)
-	assert.ErrorContains(t, err, "past the end")
-	assert.EqualValues(t, 100, next)
+	start := Start(t, log, links(0))
+	records, next, err := log.Read(Context(t), links(0), start.At(100))
+	require.NoError(t, err)
+	assert.Empty(t, records)
+	assert.Equal(t, start, next)
+	assert.Equal(t, start.Term, log.Term(links(0)))
 }
 
 func offsetsByTime(t *testing.T, log eventlog.Log, _ int) {
 	offsetAt := func(at time.Time) int64 {
-		offset, err := log.OffsetAt(Context(t), links(0), at)
+		found, err := log.PositionAt(Context(t), links(0), at)
 		require.NoError(t, err)
-		return offset
+		return found.Offset
 	}
 	assert.Zero(t, offsetAt(time.Now()), "an empty partition")
 	var records []eventlog.Record

@@ -2,8 +2,6 @@ package kafka
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,17 +12,9 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/fetch"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
-)
-
-const (
-	fetchBytes = 1 << 20
-	fetchWait  = 500 * time.Millisecond
-	// maxAnswerBytes is far above fetchBytes because a broker sends the first batch whole, whatever its size.
-	maxAnswerBytes = 64 << 20
 )
 
 // The layout of a record batch.
@@ -41,75 +31,10 @@ const (
 
 var errCorrupt = errors.New("corrupt record batch")
 
-func (l *Log) fetch(ctx context.Context, p eventlog.Partition, offset int64) ([]eventlog.Record, int64, error) {
-	response, err := l.transport.RoundTrip(ctx, l.client.Addr, &fetchRequest{Request: &fetch.Request{
-		ReplicaID:    -1,
-		MaxWaitTime:  int32(fetchWait.Milliseconds()),
-		MinBytes:     1,
-		MaxBytes:     fetchBytes,
-		SessionEpoch: -1,
-		Topics: []fetch.RequestTopic{{
-			Topic: l.topics[p.Topic].name,
-			Partitions: []fetch.RequestPartition{{
-				Partition:          int32(p.Index),
-				CurrentLeaderEpoch: -1,
-				FetchOffset:        offset,
-				LogStartOffset:     -1,
-				PartitionMaxBytes:  fetchBytes,
-			}},
-		}},
-	}})
-	if err != nil {
-		return nil, 0, err
-	}
-	answer := response.(*fetchResponse)
-	if len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1 {
-		return nil, 0, cmp.Or(brokerError(answer.ErrorCode), errUnanswered)
-	}
-	partition := &answer.Topics[0].Partitions[0]
-	if err := brokerError(partition.ErrorCode); err != nil {
-		return nil, 0, err
-	}
-	return decodeBatches(partition.RecordBatches, offset)
-}
-
-// fetchRequest has its answer decoded in place by kmsg. kafka-go's decoder takes a 64 KiB page for every
-// batch, which is 400 MiB for one fetch of records that were appended one by one, and it ignores the
-// broker's timestamps.
-type fetchRequest struct {
-	*fetch.Request
-	rawExchange
-}
-
-type fetchResponse struct{ kmsg.FetchResponse }
-
-func (*fetchResponse) ApiKey() protocol.ApiKey { return protocol.Fetch } //nolint:revive // kafka-go's name
-
-func (r *fetchRequest) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
-	if err := protocol.WriteRequest(conn, r.version, 0, clientID, r.Request); err != nil {
-		return nil, err
-	}
-	var head [8]byte // size and correlation ID
-	if _, err := io.ReadFull(conn, head[:]); err != nil {
-		return nil, err
-	}
-	size := binary.BigEndian.Uint32(head[:])
-	if size < 4 || size > maxAnswerBytes {
-		return nil, fmt.Errorf("a fetch answer claims %d bytes", size)
-	}
-	body := make([]byte, size-4)
-	if _, err := io.ReadFull(conn, body); err != nil {
-		return nil, err
-	}
-	response := &fetchResponse{kmsg.FetchResponse{Version: r.version}}
-	if err := response.ReadFrom(body); err != nil {
-		return nil, fmt.Errorf("decode a fetch answer: %w", err)
-	}
-	return response, nil
-}
-
 // decodeBatches returns the records from offset next on, and the offset after the last whole batch. The
-// broker starts at the head of a batch, and may cut the last one short.
+// broker starts at the head of a batch, and may cut the last one short. kafka-go's decoder would take a 64 KiB page
+// for every batch, which is 400 MiB for one fetch of records that were appended one by one, and it ignores the
+// broker's timestamps.
 func decodeBatches(data []byte, next int64) ([]eventlog.Record, int64, error) {
 	records := make([]eventlog.Record, 0, countRecords(data))
 	castagnoli := crc32.MakeTable(crc32.Castagnoli)

@@ -1,0 +1,55 @@
+package shorten
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+)
+
+func TestALogThatIsOnlySlowSendsNoCreateToTheTable(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	s := serve(t, b, p, Config{PublishTimeout: time.Second})
+	var appends atomic.Int64
+	p.On(dt.Append, func(ctx context.Context, _ string, do func() error) error {
+		if appends.Add(1) > 1 {
+			return do()
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	queued := make(chan int)
+	go func() { queued <- s.Get("/shorten/" + example).Status }()
+	dt.Await(t, "the first append", func() bool { return appends.Load() == 1 })
+	require.Equal(t, 200, s.Get("/shorten/"+example+"/other").Status)
+	assert.Equal(t, 503, <-queued)
+	assert.Zero(t, p.Count(dt.Put))
+}
+
+func TestDirectWritesPastTheBoundAreRefusedWithoutAWait(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join(dt.Append)
+	s := serve(t, b, p, Config{})
+	release := make(chan struct{})
+	p.On(dt.Put, func(_ context.Context, _ string, do func() error) error {
+		<-release
+		return do()
+	})
+	var held sync.WaitGroup
+	for i := range mostDirectWrites {
+		held.Go(func() { assert.Equal(t, 200, s.Get(fmt.Sprint("/shorten/", example, i)).Status) })
+	}
+	dt.Await(t, "the direct writes", func() bool { return p.Count(dt.Put) == mostDirectWrites })
+	assert.Equal(t, 503, s.Get("/shorten/"+example).Status)
+	close(release)
+	held.Wait()
+	assert.Equal(t, 200, s.Get("/shorten/"+example).Status)
+}
