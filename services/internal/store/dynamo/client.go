@@ -125,15 +125,20 @@ func newPool(sdk aws.Config) pool {
 	return pool{t}
 }
 
-// Do empties the pool when a connection breaks. After a restart of the server they are all stale, and the
-// retries would be spent on the next ones.
+// brokenAttempts is the key of a call's count of them, an *int in its context.
+type brokenAttempts struct{}
+
+// Do empties the pool when only a call's last attempt is left, and the others have all met broken connections. One
+// may break by chance, but after a restart of the server they are all stale.
 func (p pool) Do(req *http.Request) (*http.Response, error) {
 	if err := bufferBody(req); err != nil {
 		return nil, err
 	}
 	resp, err := p.RoundTrip(req)
-	if err != nil && req.Context().Err() == nil {
-		p.CloseIdleConnections()
+	if broken, counted := req.Context().Value(brokenAttempts{}).(*int); counted && err != nil && req.Context().Err() == nil {
+		if *broken++; *broken >= maxAttempts-1 {
+			p.CloseIdleConnections()
+		}
 	}
 	return resp, err
 }

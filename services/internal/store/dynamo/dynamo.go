@@ -122,7 +122,7 @@ func call[In, Out any](
 ) (Out, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return operation(ctx, in)
+	return operation(context.WithValue(ctx, brokenAttempts{}, new(int)), in)
 }
 
 func (s *Store) explain(action string, err error) error {
