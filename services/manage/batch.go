@@ -3,21 +3,17 @@ package manage
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/valyala/fasthttp"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
-const (
-	maxBatch = 1000
-	// callsInFlight is how many of one request's links are worked on at once.
-	callsInFlight = 250
-)
+const maxBatch = 1000
 
 type batchResult struct {
 	Status int       `json:"status"`
@@ -28,17 +24,19 @@ type batchResult struct {
 // createBatch gives each link the result that it would get alone, if they were sent in this order.
 func (s *service) createBatch(ctx context.Context, r request) (int, any, error) {
 	var batch struct {
-		Links  []json.RawMessage `json:"links"`
-		DryRun bool              `json:"dry_run"`
+		// An array drops what doesn't fit. A slice would grow to many times the size of a body of tiny elements.
+		Links  [maxBatch + 1]json.RawMessage `json:"links"`
+		DryRun bool                          `json:"dry_run"`
 	}
 	if err := decode(r.http.PostBody(), &batch); err != nil {
 		return 0, nil, err
 	}
-	if len(batch.Links) == 0 || len(batch.Links) > maxBatch {
-		return 0, nil, badRequest("The field links must have 1 to %d links, and has %d.", maxBatch, len(batch.Links))
+	links := slices.DeleteFunc(batch.Links[:], func(raw json.RawMessage) bool { return raw == nil })
+	if len(links) == 0 || len(links) > maxBatch {
+		return 0, nil, badRequest("The field links must have 1 to %d links.", maxBatch)
 	}
-	drafts, errs := make([]draft, len(batch.Links)), make([]error, len(batch.Links))
-	for i, raw := range batch.Links {
+	drafts, errs := make([]draft, len(links)), make([]error, len(links))
+	for i, raw := range links {
 		var n newLink
 		if errs[i] = decode(raw, &n); errs[i] == nil {
 			drafts[i], errs[i] = s.draft(n, r.caller)
@@ -50,17 +48,12 @@ func (s *service) createBatch(ctx context.Context, r request) (int, any, error) 
 		s.storePendingOf(ctx, drafts, errs)
 	}
 	results := make([]batchResult, len(drafts))
-	var work errgroup.Group
-	work.SetLimit(callsInFlight)
-	for _, rivals := range byFoldedCode(drafts) {
-		work.Go(func() error {
-			for _, i := range rivals {
-				results[i] = s.resultOf(ctx, create, drafts[i], errs[i])
-			}
-			return nil
-		})
-	}
-	return fasthttp.StatusOK, map[string]any{"results": results}, work.Wait()
+	inBulk(ctx, s.workers, byFoldedCode(drafts), func(_ int, rivals []int) {
+		for _, i := range rivals {
+			results[i] = s.resultOf(ctx, create, drafts[i], errs[i])
+		}
+	})
+	return fasthttp.StatusOK, map[string]any{"results": results}, nil
 }
 
 func (s *service) resultOf(ctx context.Context, create func(context.Context, draft) (int, linkJSON, error), d draft, err error) batchResult {
@@ -83,24 +76,20 @@ func (s *service) storePendingOf(ctx context.Context, drafts []draft, errs []err
 			byPartition[p] = append(byPartition[p], i)
 		}
 	}
-	var work sync.WaitGroup
-	for _, places := range byPartition {
-		work.Go(func() {
-			codes := make([]string, len(places))
-			for n, i := range places {
-				codes[n] = drafts[i].Code
-			}
-			err := s.storePending(ctx, codes...)
-			for _, i := range places {
-				errs[i] = err
-			}
-		})
-	}
-	work.Wait()
+	inBulk(ctx, s.workers, slices.Collect(maps.Values(byPartition)), func(_ int, places []int) {
+		codes := make([]string, len(places))
+		for n, i := range places {
+			codes[n] = drafts[i].Code
+		}
+		err := s.storePending(ctx, codes...)
+		for _, i := range places {
+			errs[i] = err
+		}
+	})
 }
 
 // byFoldedCode groups the places of the drafts that may compete for a code.
-func byFoldedCode(drafts []draft) map[string][]int {
+func byFoldedCode(drafts []draft) [][]int {
 	groups := make(map[string][]int, len(drafts))
 	for i, d := range drafts {
 		key := strings.ToLower(d.Code)
@@ -109,5 +98,5 @@ func byFoldedCode(drafts []draft) map[string][]int {
 		}
 		groups[key] = append(groups[key], i)
 	}
-	return groups
+	return slices.Collect(maps.Values(groups))
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/valyala/fasthttp"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shortline-dev/shortline/services/internal/apikey"
 	"github.com/shortline-dev/shortline/services/internal/clicks"
@@ -61,15 +60,15 @@ func (s *service) page(ctx context.Context, r request, usualLimit int, list list
 		return 0, nil, err
 	}
 	shown := pageJSON{Links: make([]linkJSON, len(page.Links)), Next: page.Next}
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.SetLimit(callsInFlight)
-	for i, l := range page.Links {
-		reads.Go(func() (err error) {
-			shown.Links[i], err = s.withClicks(ctx, l)
-			return err
-		})
-	}
-	return fasthttp.StatusOK, shown, reads.Wait()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	inBulk(ctx, s.workers, page.Links, func(i int, l link.Link) {
+		var err error
+		if shown.Links[i], err = s.withClicks(ctx, l); err != nil {
+			fail(err)
+		}
+	})
+	return fasthttp.StatusOK, shown, context.Cause(ctx)
 }
 
 func (s *service) withClicks(ctx context.Context, l link.Link) (linkJSON, error) {
@@ -79,7 +78,12 @@ func (s *service) withClicks(ctx context.Context, l link.Link) (linkJSON, error)
 	return shown, err
 }
 
-func (r request) query(name string) string { return string(r.http.QueryArgs().Peek(name)) }
+// query parses afresh, since the request's own QueryArgs would keep their buffers for as long as the connection lasts.
+func (r request) query(name string) string {
+	var args fasthttp.Args
+	args.ParseBytes(r.http.URI().QueryString())
+	return string(args.Peek(name))
+}
 
 func (r request) limit(fallback int) (int, error) {
 	const maxLimit = 1000

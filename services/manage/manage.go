@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
@@ -21,6 +22,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/destination"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/link"
 	"github.com/shortline-dev/shortline/services/internal/ratelimit"
 	"github.com/shortline-dev/shortline/services/internal/store"
 )
@@ -30,6 +32,8 @@ const (
 	requestTimeout = 8 * time.Second
 	// bytesPerToken makes a batch cost about a token for each 50 links.
 	bytesPerToken = 8 << 10
+	maxBatchBytes = 4 << 20
+	backupTimeout = time.Hour
 )
 
 // Config is all that differs between instances.
@@ -46,6 +50,10 @@ type Config struct {
 type service struct {
 	*deployment.Deployment
 	Config
+	// Store and Links hide those of the Deployment, which have no bound.
+	Store      store.Store
+	Links      *link.Table
+	workers    *semaphore.Weighted
 	routes     map[string]map[string]handler
 	gate       *apikey.Gate
 	publishing map[eventlog.Topic][]*breaker.Breaker // by partition
@@ -67,17 +75,20 @@ type handler func(context.Context, request) (status int, body any, err error)
 // Register adds the API and the web page to mux.
 func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	breakers := breaker.NewGroup(d.Logger, "publish a change")
+	links := *d.Links
+	links.Store = boundedStore{d.Store, semaphore.NewWeighted(tableCalls)}
 	s := &service{
-		Deployment: d, Config: config,
+		Deployment: d, Config: config, Store: links.Store, Links: &links, workers: semaphore.NewWeighted(bulkWorkers),
 		gate:       config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		publishing: map[eventlog.Topic][]*breaker.Breaker{eventlog.Links: breakers.Several(d.Bus.Count()), eventlog.Overrides: breakers.Several(1)},
 		warn:       rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}
+	batches, lists := semaphore.NewWeighted(bulkRequests), semaphore.NewWeighted(bulkRequests)
 	s.routes = map[string]map[string]handler{
 		"me":            {"GET": s.me},
-		"links":         {"GET": s.list, "POST": s.createOne},
-		"batch":         {"POST": s.createBatch},
-		"export":        {"GET": s.export},
+		"links":         {"GET": inTurn(lists, s.list), "POST": s.createOne},
+		"batch":         {"POST": inTurn(batches, s.createBatch)},
+		"export":        {"GET": inTurn(lists, s.export)},
 		"links/*":       {"GET": s.get, "PATCH": s.edit, "DELETE": s.delete},
 		"links/*/stats": {"GET": s.stats},
 		"takedowns":     {"GET": forAdmins(s.listTakedowns)},
@@ -86,38 +97,49 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		"keys/*":        {"DELETE": forAdmins(s.revokeKey)},
 		"backup":        {"GET": forAdmins(s.backup)},
 	}
-	mux.Handle("api", s.serve)
+	mux.HandleRoute("api", httpd.Route{Admit: s.admit})
+	mux.HandleRoute("api/v1/batch", httpd.Route{Admit: s.admit, MaxBodyBytes: maxBatchBytes})
+	mux.HandleRoute("api/v1/backup", httpd.Route{Admit: s.admit, WriteTimeout: backupTimeout})
 	registerPages(mux, config.Policy.BaseURL)
 }
 
-func (s *service) serve(http *fasthttp.RequestCtx, rest []byte) {
+func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 	pattern, name := parsePath(string(httpd.Path(rest)))
 	methods := s.routes[pattern]
 	handle := methods[string(http.Method())]
 	switch {
 	case methods == nil:
 		httpd.NoSuchRoute(http)
-		return
+		return httpd.Admission{}
 	case handle == nil:
 		httpd.WrongMethod(http, strings.Join(slices.Sorted(maps.Keys(methods)), ", "))
-		return
+		return httpd.Admission{}
 	}
-	caller, ok := s.gate.Admit(http, 1+len(http.PostBody())/bytesPerToken)
+	pass, ok := s.gate.Admit(http, tokensFor(httpd.AnnouncedBytes(http)))
 	if !ok {
-		return
+		return httpd.Admission{}
 	}
+	return httpd.Admission{Keyed: true, Serve: func(http *fasthttp.RequestCtx, _ []byte) {
+		pass.Settle(tokensFor(len(http.PostBody())))
+		s.serve(request{http, pass.Caller, name}, handle)
+	}}
+}
+
+func tokensFor(bytes int) int { return 1 + bytes/bytesPerToken }
+
+func (s *service) serve(r request, handle handler) {
 	// Not the request's own context, which ends as soon as the server starts to drain.
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	status, body, err := handle(ctx, request{http, caller, name})
+	status, body, err := handle(ctx, r)
 	switch {
 	case err != nil:
 		problem := s.problemOf(err)
-		httpd.Refuse(http, problem.Status, problem.Detail)
+		httpd.Refuse(r.http, problem.Status, problem.Detail)
 	case body == nil:
-		http.SetStatusCode(status)
+		r.http.SetStatusCode(status)
 	default:
-		httpd.WriteJSON(http, status, body)
+		httpd.WriteJSON(r.http, status, body)
 	}
 }
 

@@ -46,17 +46,28 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) error {
 		need = apikey.Required
 	}
 	e := &edge{Config: config, creator: creator, gate: config.Keys.NewGate(config.Rate, config.Proxies, need)}
-	mux.Handle("shorten", e.shorten)
+	mux.HandleRoute("shorten", httpd.Route{Admit: e.admit})
 	return nil
 }
 
-func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
+func (e *edge) admit(ctx *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 	if !allowMethod(ctx, rest) {
-		return
+		return httpd.Admission{}
 	}
-	if _, ok := e.gate.Admit(ctx, 1+(len(rest)+len(ctx.PostBody()))/bytesPerToken); !ok {
-		return
+	pass, ok := e.gate.Admit(ctx, tokensFor(len(rest)+httpd.AnnouncedBytes(ctx)))
+	if !ok {
+		return httpd.Admission{}
 	}
+	return httpd.Admission{Keyed: pass.Name != "", Serve: func(ctx *fasthttp.RequestCtx, rest []byte) {
+		pass.Settle(tokensFor(len(rest) + len(ctx.PostBody())))
+		e.shorten(ctx, rest)
+	}}
+}
+
+func tokensFor(bytes int) int { return 1 + bytes/bytesPerToken }
+
+func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
+	arrived := time.Now() // the request's own time is that of its head
 	input, problem := readInput(ctx, rest)
 	if problem != nil {
 		e.refuse(ctx, problem.Status, "", problem.Detail)
@@ -67,7 +78,7 @@ func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 		e.refuse(ctx, fasthttp.StatusBadRequest, input, err.Error())
 		return
 	}
-	code, err := e.creator.create(url, ctx.Time())
+	code, err := e.creator.create(url, arrived)
 	if err != nil {
 		httpd.Unavailable(ctx, "The link can't be saved just now. Try again in a moment.")
 		return

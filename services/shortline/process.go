@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -30,6 +28,7 @@ type processFlags struct {
 	TrustedProxies []string `group:"Server" placeholder:"CIDR" help:"Addresses or networks, with commas, whose X-Forwarded-For counts."`
 	Blocklist      string   `group:"Server" placeholder:"FILE" help:"A file of domains that no link may lead to. It is read again when it changes."`
 	AdminKey       string   `group:"Server" placeholder:"KEY" help:"The first API key, with the role admin. A data folder makes its own."`
+	HTTPMB         int      `group:"Server" name:"http-mb" default:"96" help:"Memory for connections, requests and answers, in MiB. Each MiB holds 28 connections."`
 	backendFlags
 }
 
@@ -63,6 +62,9 @@ func (p *process) keepRunning(run func(context.Context)) {
 func (f processFlags) run(ctx context.Context, c console, data string, services ...service) (err error) {
 	logger := f.logger(c.err)
 	p := &process{ownBaseURL: f.BaseURL != "", ready: func() error { return nil }}
+	if err := atLeast("http-mb", f.HTTPMB, httpd.DefaultMemoryMB); err != nil {
+		return err
+	}
 	if p.proxies, err = parseProxies(f.TrustedProxies); err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 	if err := f.wire(p, services); err != nil {
 		return err
 	}
-	paceCollector(p.cacheMB)
+	p.keepRunning(paceCollector(p.cacheMB, f.HTTPMB))
 	return p.serve(ctx, listener, f.AdminListen)
 }
 
@@ -107,6 +109,7 @@ func (f processFlags) wire(p *process, services []service) error {
 	}
 	p.keys = apikey.NewChecker(p.Store, p.Overrides, adminKey)
 	p.mux = httpd.NewMux(p.Logger, p.metrics, func() error { return p.ready() })
+	p.mux.SetMemory(f.HTTPMB)
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p.keepRunning(p.Run)
 	for _, s := range services {
@@ -115,15 +118,6 @@ func (f processFlags) wire(p *process, services []service) error {
 		}
 	}
 	return nil
-}
-
-// paceCollector lets about 64 MB of garbage gather. By default the collector would run all the time on a small
-// heap, and on a large one let garbage grow as large as the cache, which makes none.
-func paceCollector(cacheMB int) {
-	const garbageMB, otherMB = 64, 20
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(max(100*garbageMB/(cacheMB+otherMB), 1))
-	}
 }
 
 // serve stops in order: no new requests, then those in flight, then the background work that they feed.

@@ -5,15 +5,18 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
+	"net/netip"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
 	"github.com/shortline-dev/shortline/services/internal/httpd"
 	"github.com/shortline-dev/shortline/services/internal/overrides"
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
 	"github.com/shortline-dev/shortline/services/internal/store"
 )
 
@@ -25,6 +28,9 @@ const (
 	lookupsPerSecond = 50
 )
 
+// guessRate is how many wrong keys an address may send, to all routes together: 20 at once, and then 10 a minute.
+var guessRate = ratelimit.Rate{PerSecond: 10.0 / 60, Burst: 20}
+
 // Caller is the holder of a valid key.
 type Caller struct {
 	Name  string
@@ -33,16 +39,21 @@ type Caller struct {
 
 // Checker tells who holds a token.
 type Checker struct {
-	table     Table
-	known     *overrides.Set
-	admin     []byte // nil if there is no admin key
-	lookups   *rate.Limiter
-	confirmed sync.Map // a real key's name to when the table was last asked about it
+	table      Table
+	known      *overrides.Set
+	admin      []byte // nil if there is no admin key
+	lookups    *rate.Limiter
+	guesses    *ratelimit.Limiter[netip.Addr]
+	confirming singleflight.Group
+	confirmed  sync.Map // a real key's name to when the table was last asked about it
 }
 
 // NewChecker returns a Checker. An empty adminKey matches nothing.
 func NewChecker(s store.Store, known *overrides.Set, adminKey string) *Checker {
-	c := &Checker{table: Table{s}, known: known, lookups: rate.NewLimiter(lookupsPerSecond, lookupsPerSecond)}
+	c := &Checker{
+		table: Table{s}, known: known, lookups: rate.NewLimiter(lookupsPerSecond, lookupsPerSecond),
+		guesses: ratelimit.New[netip.Addr](guessRate),
+	}
 	if adminKey != "" {
 		sum := sha256.Sum256([]byte(adminKey))
 		c.admin = sum[:]
@@ -50,31 +61,76 @@ func NewChecker(s store.Store, known *overrides.Set, adminKey string) *Checker {
 	return c
 }
 
-// check returns the holder of token, or why there is none.
-func (c *Checker) check(token string, need Need) (Caller, *httpd.Problem) {
+// verdict is the holder of a token, or else a refusal, or how long its address must wait before another guess.
+type verdict struct {
+	caller  Caller
+	problem *httpd.Problem
+	wait    time.Duration
+}
+
+// check limits guesses, since the admin key is whatever somebody chose. An issued key has 128 random bits, so it
+// passes even from an address that is over that limit, which its holder may share with a guesser.
+func (c *Checker) check(token string, from netip.Addr, need Need) verdict {
 	if token == "" {
-		return Caller{}, httpd.NewProblem(fasthttp.StatusUnauthorized, "An API key is needed. Send it as Authorization: Bearer KEY.")
+		return refusal(fasthttp.StatusUnauthorized, "An API key is needed. Send it as Authorization: Bearer KEY.")
 	}
 	sum := sha256.Sum256([]byte(token))
-	if subtle.ConstantTimeCompare(sum[:], c.admin) == 1 {
-		return Caller{Name: AdminName, Admin: true}, nil
+	name, mayBeIssued := nameOf(token)
+	if mayBeIssued && c.knows(name, sum) {
+		return c.holder(name, sum, need)
 	}
-	if name, ok := nameOf(token); ok {
-		caller, valid := c.match(name, sum)
-		if !valid { // the key may be newer than its event
-			if err := c.refresh(name); err != nil && !c.known.Complete() {
-				return Caller{}, httpd.NewProblem(fasthttp.StatusServiceUnavailable, "The API key can't be checked just now.")
+	// One step on the bucket decides for a right key as for a wrong one, so guesses sent all at once gain nothing.
+	isAdmin, judge := subtle.ConstantTimeCompare(sum[:], c.admin) == 1, c.takeGuess
+	if isAdmin {
+		judge = c.guesses.Peek
+	}
+	wait := judge(from, time.Now())
+	if isAdmin && wait == 0 {
+		return verdict{caller: Caller{Name: AdminName, Admin: true}}
+	}
+	if mayBeIssued { // the key may be newer than its event
+		if err := c.refresh(name); err != nil && !c.known.Complete() {
+			return refusal(fasthttp.StatusServiceUnavailable, "The API key can't be checked just now.")
+		}
+		if c.knows(name, sum) {
+			if wait == 0 {
+				c.guesses.Refund(from, time.Now())
 			}
-			caller, valid = c.match(name, sum)
-		}
-		if valid && c.confirm(name, need) {
-			caller, valid = c.match(name, sum)
-		}
-		if valid {
-			return caller, nil
+			return c.holder(name, sum, need)
 		}
 	}
-	return Caller{}, httpd.NewProblem(fasthttp.StatusUnauthorized, "The API key is wrong, or has been revoked.")
+	if wait > 0 {
+		return verdict{wait: wait}
+	}
+	return wrongKey()
+}
+
+func (c *Checker) takeGuess(from netip.Addr, at time.Time) time.Duration {
+	return c.guesses.Take(from, 1, at)
+}
+
+func refusal(status int, detail string) verdict {
+	return verdict{problem: httpd.NewProblem(status, "%s", detail)}
+}
+
+func wrongKey() verdict {
+	return refusal(fasthttp.StatusUnauthorized, "The API key is wrong, or has been revoked.")
+}
+
+// knows reports whether the key was issued. It may have been revoked since.
+func (c *Checker) knows(name string, sum [sha256.Size]byte) bool {
+	return subtle.ConstantTimeCompare(sum[:], c.known.Key(name).GetSha256()) == 1
+}
+
+func (c *Checker) holder(name string, sum [sha256.Size]byte, need Need) verdict {
+	caller, valid := c.match(name, sum)
+	if valid && c.confirm(name, need) {
+		caller, valid = c.match(name, sum)
+	}
+	if !valid {
+		return wrongKey()
+	}
+	return verdict{caller: caller}
 }
 
 func nameOf(token string) (string, bool) {
@@ -100,7 +156,7 @@ func (c *Checker) confirm(name string, need Need) bool {
 		go c.read(name) //nolint:errcheck // as above
 		return false
 	}
-	if c.read(name) == nil {
+	if _, err, _ := c.confirming.Do(name, func() (any, error) { return nil, c.read(name) }); err == nil {
 		c.confirmed.Store(name, time.Now())
 	}
 	return true

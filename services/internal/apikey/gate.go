@@ -40,26 +40,45 @@ func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, need Need)
 	}
 }
 
-// Admit returns the caller, whose Name is "" if there is no key, or else answers the request. A wrong key
-// draws on the bucket of its address.
-func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (caller Caller, ok bool) {
-	var problem *httpd.Problem
+// Pass is a request that a Gate has let in.
+type Pass struct {
+	// Caller's Name is "" if there is no key.
+	Caller
+	gate    *Gate
+	address netip.Addr
+	paid    int
+}
+
+// Admit needs only the request's head, and answers one that it refuses. A wrong key draws on the bucket of its address.
+func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (pass Pass, ok bool) {
+	address := g.proxies.Client(ctx)
+	var v verdict
 	if token := bearerToken(ctx); token != "" || g.need != Optional {
-		caller, problem = g.checker.check(token, g.need)
+		v = g.checker.check(token, address, g.need)
 	}
-	var wait time.Duration
-	if caller.Name != "" {
-		wait = g.byKey.Take(caller.Name, tokens, ctx.Time())
-	} else {
-		wait = g.byAddress.Take(g.proxies.Client(ctx), tokens, ctx.Time())
+	if v.caller.Name != "" {
+		v.wait = g.byKey.Take(v.caller.Name, tokens, time.Now())
+	} else if v.wait == 0 {
+		v.wait = g.byAddress.Take(address, tokens, time.Now())
 	}
 	switch {
-	case wait > 0:
-		httpd.TooMany(ctx, wait)
-	case problem != nil:
-		httpd.Refuse(ctx, problem.Status, problem.Detail)
+	case v.wait > 0:
+		httpd.TooMany(ctx, v.wait)
+	case v.problem != nil:
+		httpd.Refuse(ctx, v.problem.Status, v.problem.Detail)
 	}
-	return caller, wait == 0 && problem == nil
+	return Pass{v.caller, g, address, tokens}, v.wait == 0 && v.problem == nil
+}
+
+// Settle charges the rest of a cost that the head didn't show, as that of a body in chunks doesn't.
+func (p Pass) Settle(tokens int) {
+	switch owed := tokens - p.paid; {
+	case owed <= 0:
+	case p.Name != "":
+		p.gate.byKey.Charge(p.Name, owed, time.Now())
+	default:
+		p.gate.byAddress.Charge(p.address, owed, time.Now())
+	}
 }
 
 // bearerToken returns the token of the Authorization header, or "". Another scheme is a proxy's business.

@@ -1,8 +1,11 @@
 package httpd
 
 import (
+	"errors"
+	"io"
 	"net"
 	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,27 +14,77 @@ const (
 	deadlineSlack = time.Second
 	// One read in readsARound doesn't yield, so that the busy connections all come to rest and new ones get a turn.
 	readsARound = 4
+	// lastWordsTimeout is how long an evicted connection has to send its refusal.
+	lastWordsTimeout = 100 * time.Millisecond
+	lingerTimeout    = time.Second
 )
 
-type thriftyListener struct{ net.Listener }
+var errNoRoom = errors.New("the server has no room for this connection")
 
-func (l thriftyListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	// On several cores a yield takes the scheduler's one lock, and wakes an idle thread.
-	return &thriftyConn{Conn: conn, yields: runtime.GOMAXPROCS(0) == 1}, nil
-}
+// What a connection's goroutine is doing. Only one that waits for its client can be interrupted.
+const (
+	working int32 = iota
+	reading
+	writing
+	interrupted
+)
 
-// thriftyConn spares a request two costs, each about that of finding its link. fasthttp sets three deadlines, of
-// which it moves only those that are used and have drifted. And a read straight after an answer finds nothing, so
-// it lets the other connections go first. It is for one goroutine, though any may close it.
-type thriftyConn struct {
+// epoch lets a time fit in an atomic integer.
+var epoch = time.Now()
+
+// conn is a client's connection, which its room can interrupt. It is for one goroutine, though any may close it.
+//
+// It also spares a request two costs, each about that of finding its link. fasthttp sets three deadlines, of which it
+// moves only those that are used and have drifted. And a read straight after an answer finds nothing, so it lets the
+// other connections go first.
+type conn struct {
 	net.Conn
+	room *room
+	tenancy
+	usage
+
+	state   atomic.Int32
+	since   atomic.Int64 // when it was opened or its latest request got on, after epoch
+	lingers atomic.Bool  // the client may still be sending when the connection closes
+
 	read, write deadline
 	yields      bool
 	reads       uint
+	crowdedOut  bool // a read has failed for lack of room, a cause that fasthttp's errors don't always keep
+}
+
+func newConn(accepted net.Conn, r *room) *conn {
+	// On several cores a yield takes the scheduler's one lock, and wakes an idle thread.
+	c := &conn{Conn: accepted, room: r, usage: usage{idle: true}, yields: runtime.GOMAXPROCS(0) == 1}
+	c.progressed(time.Now())
+	return c
+}
+
+// progressed restarts the connection's wait. Bytes that arrive don't, or a client could stall by dripping them.
+func (c *conn) progressed(at time.Time) { c.since.Store(int64(at.Sub(epoch))) }
+
+func (c *conn) waited(now time.Time) time.Duration {
+	return now.Sub(epoch) - time.Duration(c.since.Load())
+}
+
+func (c *conn) waitsForClient() bool {
+	state := c.state.Load()
+	return state == reading || state == writing
+}
+
+// interrupt makes the read or write that is waiting fail, and reports whether there was one. Errors are left alone:
+// they mean that the connection is closed already.
+func (c *conn) interrupt() bool {
+	switch {
+	case c.state.CompareAndSwap(reading, interrupted):
+		_ = c.Conn.SetWriteDeadline(time.Now().Add(lastWordsTimeout))
+		_ = c.Conn.SetReadDeadline(epoch)
+	case c.state.CompareAndSwap(writing, interrupted):
+		_ = c.Conn.SetDeadline(epoch)
+	default:
+		return false
+	}
+	return true
 }
 
 type deadline struct{ wanted, set time.Time }
@@ -44,22 +97,26 @@ func (d *deadline) apply(set func(time.Time) error) error {
 	return set(d.set)
 }
 
-func (c *thriftyConn) SetReadDeadline(t time.Time) error {
+func (c *conn) SetReadDeadline(t time.Time) error {
 	c.read.wanted = t
 	return nil
 }
 
-func (c *thriftyConn) SetWriteDeadline(t time.Time) error {
+func (c *conn) SetWriteDeadline(t time.Time) error {
 	c.write.wanted = t
 	return nil
 }
 
-func (c *thriftyConn) SetDeadline(t time.Time) error {
+func (c *conn) SetDeadline(t time.Time) error {
 	c.read.wanted, c.write.wanted = t, t
 	return nil
 }
 
-func (c *thriftyConn) Read(p []byte) (int, error) {
+func (c *conn) Read(p []byte) (int, error) {
+	if c.crowdedOut {
+		return 0, errNoRoom
+	}
+	c.releaseIfIdle()
 	if err := c.read.apply(c.Conn.SetReadDeadline); err != nil {
 		return 0, err
 	}
@@ -67,12 +124,69 @@ func (c *thriftyConn) Read(p []byte) (int, error) {
 		runtime.Gosched()
 	}
 	c.reads++
-	return c.Conn.Read(p)
+	n, err := interruptible{c}.Read(p)
+	if c.crowdedOut = errors.Is(err, errNoRoom) || !c.holdArrival(p[:n]); c.crowdedOut {
+		c.turnAway(n > 0)
+		return 0, errNoRoom
+	}
+	return n, err
 }
 
-func (c *thriftyConn) Write(p []byte) (int, error) {
+// turnAway answers a later request on a kept connection whose first bytes find no room. fasthttp sees no request
+// there, and would close the connection in silence.
+func (c *conn) turnAway(requested bool) {
+	if requested && c.idle && c.reads > 1 {
+		c.lingers.Store(true)
+		if c.Conn.SetWriteDeadline(time.Now().Add(lastWordsTimeout)) == nil {
+			_, _ = c.Conn.Write(noRoomAnswer) // the connection is closed next in any case
+		}
+	}
+}
+
+// interruptible reads with no account of what arrives.
+type interruptible struct{ *conn }
+
+func (c interruptible) Read(p []byte) (int, error) {
+	if !c.state.CompareAndSwap(working, reading) {
+		return 0, errNoRoom
+	}
+	n, err := c.Conn.Read(p)
+	if !c.state.CompareAndSwap(reading, working) {
+		return 0, errNoRoom
+	}
+	return n, err
+}
+
+func (c *conn) Write(p []byte) (int, error) {
+	if c.state.Load() == interrupted {
+		return c.Conn.Write(p) // under the deadline that interrupt has set
+	}
 	if err := c.write.apply(c.Conn.SetWriteDeadline); err != nil {
 		return 0, err
 	}
-	return c.Conn.Write(p)
+	if c.streams {
+		c.progressed(time.Now())
+	}
+	c.state.Store(writing)
+	n, err := c.Conn.Write(p)
+	if !c.state.CompareAndSwap(writing, working) {
+		return n, errNoRoom
+	}
+	return n, err
+}
+
+func (c *conn) Close() error {
+	defer c.room.leave(c)
+	if c.lingers.Swap(false) && c.room.resize(c, 0, false) {
+		c.discardUnread()
+	}
+	return c.Conn.Close()
+}
+
+// discardUnread reads what the client is still sending, briefly. Closing a connection with unread data resets it,
+// and the client would see that instead of the refusal.
+func (c *conn) discardUnread() {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(lingerTimeout)) == nil {
+		_, _ = io.Copy(io.Discard, interruptible{c}) // however it ends, the connection is closed next
+	}
 }

@@ -2,9 +2,10 @@ package httpd
 
 import (
 	"bytes"
+	"cmp"
 	"log/slog"
-	"runtime/debug"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,19 +17,39 @@ import (
 // Handler gets the raw request target after the route's name. It must not keep rest.
 type Handler func(ctx *fasthttp.RequestCtx, rest []byte)
 
+// Route is a route that takes a body.
+type Route struct {
+	// Admit sees a request before its body is read. It answers one that it refuses, and returns the zero Admission.
+	Admit func(ctx *fasthttp.RequestCtx, rest []byte) Admission
+	// MaxBodyBytes and WriteTimeout replace the usual limits, unless they are 0.
+	MaxBodyBytes int
+	WriteTimeout time.Duration
+}
+
+// Admission lets a request in.
+type Admission struct {
+	// Serve is called once the body has arrived.
+	Serve Handler
+	// Keyed means that the caller has a valid key, so those with none can't take its memory.
+	Keyed bool
+}
+
 // Mux routes by the first segment of the raw request target. fasthttp's own path is decoded and cleaned, which
 // would change the URL in /shorten/{url}.
 type Mux struct {
 	logger    *slog.Logger
 	named     map[string]*route
 	other     *route
+	room      *room
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
 
 type route struct {
+	Route
 	label    string
-	handle   Handler
+	handle   Handler           // of a route with no Admit
+	below    map[string]*route // paths under this route that have limits of their own
 	duration prometheus.Observer
 	byStatus [600]atomic.Pointer[prometheus.Counter] // spares the hot path a lookup by labels
 }
@@ -36,7 +57,7 @@ type route struct {
 // NewMux returns a Mux with the routes that every service has. Ready returns why the service is not, or nil.
 func NewMux(logger *slog.Logger, registry prometheus.Registerer, ready func() error) *Mux {
 	m := &Mux{
-		logger: logger, named: map[string]*route{},
+		logger: logger, named: map[string]*route{}, room: newRoom(registry),
 		requests: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "shortline_http_requests_total", Help: "Answered requests.",
 		}, []string{"route", "status"}),
@@ -50,8 +71,24 @@ func NewMux(logger *slog.Logger, registry prometheus.Registerer, ready func() er
 	return m
 }
 
-// Handle serves /name and all that is under it. The name "" is the root.
+// SetMemory replaces DefaultMemoryMB. It must be called before Serve.
+func (m *Mux) SetMemory(mb int) { m.room.setSize(mb << 20) }
+
+// Handle serves /name and all that is under it, and reads no body. The name "" is the root.
 func (m *Mux) Handle(name string, handle Handler) { m.named["/"+name] = m.newRoute("/"+name, handle) }
+
+// HandleRoute is Handle for a route that takes a body. A path with a slash sets apart just that path of a route that
+// is registered already. Its rest still follows the first segment.
+func (m *Mux) HandleRoute(path string, declared Route) {
+	name, under, isBelow := strings.Cut(path, "/")
+	r := m.newRoute("/"+name, nil)
+	declared.MaxBodyBytes = cmp.Or(declared.MaxBodyBytes, MaxBodyBytes)
+	if r.Route = declared; isBelow {
+		m.named["/"+name].below["/"+under] = r
+	} else {
+		m.named["/"+name], r.below = r, map[string]*route{}
+	}
+}
 
 // HandleCodes serves all that no named route does. Its rest follows the first slash.
 func (m *Mux) HandleCodes(handle Handler) { m.other = m.newRoute("/{code}", handle) }
@@ -59,21 +96,7 @@ func (m *Mux) HandleCodes(handle Handler) { m.other = m.newRoute("/{code}", hand
 func (m *Mux) newRoute(label string, handle Handler) *route {
 	// An alert on a rate misses a series that is born with its first event.
 	m.requests.WithLabelValues(label, "503")
-	return &route{label: label, handle: handle, duration: m.durations.WithLabelValues(label)}
-}
-
-func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
-	r, rest := m.find(ctx.Request.Header.RequestURI())
-	defer func() {
-		if cause := recover(); cause != nil {
-			m.logger.Error("a handler panicked", "route", r.label, "panic", cause, "stack", string(debug.Stack()))
-			ctx.Response.Reset()
-			Refuse(ctx, fasthttp.StatusInternalServerError, "Something went wrong on our side.")
-		}
-		m.counter(r, ctx.Response.StatusCode()).Inc()
-		r.duration.Observe(time.Since(ctx.Time()).Seconds())
-	}()
-	r.handle(ctx, rest)
+	return &route{Route: Route{MaxBodyBytes: MaxBodyBytes}, label: label, handle: handle, duration: m.durations.WithLabelValues(label)}
 }
 
 func (m *Mux) find(target []byte) (*route, []byte) {
@@ -90,7 +113,7 @@ func (m *Mux) find(target []byte) (*route, []byte) {
 		end++
 	}
 	if r := m.named[string(target[:end])]; r != nil {
-		return r, target[end:]
+		return cmp.Or(r.below[string(bytes.TrimSuffix(Path(target[end:]), []byte("/")))], r), target[end:]
 	}
 	return m.other, target[1:]
 }

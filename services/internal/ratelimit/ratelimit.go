@@ -42,7 +42,7 @@ func New[K comparable](rate Rate) *Limiter[K] {
 		// The caps keep the arithmetic from overflowing, at rates that mean "never" anyway.
 		const year = float64(365 * 24 * time.Hour)
 		l.interval = time.Duration(max(min(float64(time.Second)/rate.PerSecond, year), 1))
-		l.burst = min(l.burst, int(min(100*year/float64(l.interval), 1<<30)))
+		l.burst = min(l.burst, int(min(50*year/float64(l.interval), 1<<30)))
 	}
 	return l
 }
@@ -50,6 +50,29 @@ func New[K comparable](rate Rate) *Limiter[K] {
 // Take takes tokens from the client's bucket and returns 0, or takes none and returns how long to wait. A cost
 // above the bucket's size takes a full bucket.
 func (l *Limiter[K]) Take(client K, tokens int, at time.Time) (wait time.Duration) {
+	cost := l.cost(tokens)
+	return l.change(client, cost, cost, at)
+}
+
+// Peek returns what Take would for one token, and takes none.
+func (l *Limiter[K]) Peek(client K, at time.Time) (wait time.Duration) {
+	return l.change(client, l.cost(1), 0, at)
+}
+
+// Charge takes tokens for what has been done already, and so may leave the bucket in debt.
+func (l *Limiter[K]) Charge(client K, tokens int, at time.Time) {
+	l.change(client, 0, l.cost(tokens), at)
+}
+
+// Refund gives back a token that was taken.
+func (l *Limiter[K]) Refund(client K, at time.Time) { l.change(client, 0, -l.cost(1), at) }
+
+func (l *Limiter[K]) cost(tokens int) time.Duration {
+	return time.Duration(min(tokens, l.burst)) * l.interval
+}
+
+// change takes taken from the bucket, unless it lacks needed.
+func (l *Limiter[K]) change(client K, needed, taken time.Duration, at time.Time) (wait time.Duration) {
 	if l.interval == 0 {
 		return 0
 	}
@@ -64,12 +87,12 @@ func (l *Limiter[K]) Take(client K, tokens int, at time.Time) (wait time.Duratio
 		}
 		s.makeRoom()
 	}
-	after := max(full, now) + time.Duration(min(tokens, l.burst))*l.interval
-	if wait = after - now - time.Duration(l.burst)*l.interval; wait > 0 {
+	size := l.cost(l.burst)
+	if wait = max(full, now) - now + needed - size; needed > 0 && wait > 0 {
 		s.new[key] = full
 		return wait
 	}
-	s.new[key] = after
+	s.new[key] = min(max(full, now)+taken, now+2*size) // a debt is at most one bucket
 	return 0
 }
 

@@ -50,3 +50,19 @@ func TestACrowdNeitherGrowsItNorFreesABusyClient(t *testing.T) {
 		assert.LessOrEqual(t, len(limiter.shards[i].new)+len(limiter.shards[i].old), 2*generationSize)
 	}
 }
+
+func TestPeekRefundAndCharge(t *testing.T) {
+	l, now := New[string](Rate{PerSecond: 1, Burst: 2}), time.Now()
+	l.Refund("a", now) // a full bucket takes no more
+	for range 2 {
+		assert.Zero(t, l.Peek("a", now))
+		assert.Zero(t, l.Take("a", 1, now))
+	}
+	assert.Equal(t, time.Second, l.Peek("a", now))
+	l.Refund("a", now)
+	assert.Zero(t, l.Peek("a", now))
+	l.Charge("a", 2, now)
+	assert.Equal(t, 2*time.Second, l.Take("a", 1, now))
+	l.Charge("a", 100, now)
+	assert.Equal(t, 3*time.Second, l.Take("a", 1, now), "a debt is at most one bucket")
+}

@@ -1,0 +1,137 @@
+package httpd
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"runtime/debug"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+// serve takes a request from its head to its answer.
+func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
+	c, began := ctx.Conn().(*conn), ctx.Time()
+	r, rest := m.find(ctx.Request.Header.RequestURI())
+	defer func() { m.finish(ctx, r, began, recover()) }()
+	c.progressed(began)
+	if hasLargeHead(ctx) {
+		dropBuffersAfter(ctx)
+	}
+	admitted := c.admitted
+	if admitted.Serve == nil {
+		admitted = r.admit(ctx, rest)
+	}
+	c.keyed = admitted.Keyed
+	switch {
+	case admitted.Serve == nil, r.Admit == nil, !hasBody(ctx):
+		c.skipBody(ctx)
+	case !r.readBody(ctx, c):
+		return
+	default:
+		began = time.Now() // how fast a client sends is no measure of the server
+	}
+	if admitted.Serve == nil {
+		return
+	}
+	admitted.Serve(ctx, rest)
+	if r.WriteTimeout > 0 {
+		c.streams = true
+		_ = ctx.SetWriteDeadline(time.Now().Add(r.WriteTimeout)) // conn only notes it, which can't fail
+	}
+}
+
+// mayContinue spares a client that asks first the sending of a body that would be refused.
+func (m *Mux) mayContinue(ctx *fasthttp.RequestCtx) (status int) {
+	c, began := ctx.Conn().(*conn), time.Now()
+	r, rest := m.find(ctx.Request.Header.RequestURI())
+	defer func() {
+		if status = fasthttp.StatusContinue; c.admitted.Serve == nil {
+			m.finish(ctx, r, began, recover())
+			c.closeAfter(ctx)
+			status = ctx.Response.StatusCode()
+		}
+	}()
+	c.admitted = r.admit(ctx, rest)
+	return status
+}
+
+// admit returns an Admission with no Serve if it has answered the request.
+func (r *route) admit(ctx *fasthttp.RequestCtx, rest []byte) Admission {
+	switch {
+	case AnnouncedBytes(ctx) > r.MaxBodyBytes:
+		r.refuseLargeBody(ctx)
+		return Admission{}
+	case r.Admit == nil:
+		return Admission{Serve: r.handle}
+	}
+	return r.Admit(ctx, rest)
+}
+
+// readBody gives the request its body, or else answers it.
+func (r *route) readBody(ctx *fasthttp.RequestCtx, c *conn) bool {
+	if AnnouncedBytes(ctx) == 0 {
+		dropBuffersAfter(ctx) // those of its trailers
+	}
+	body, err := c.readBody(ctx, r.MaxBodyBytes)
+	ctx.Request.SetBodyRaw(body)
+	if errors.Is(err, fasthttp.ErrBodyTooLarge) {
+		r.refuseLargeBody(ctx)
+		c.closeAfter(ctx)
+	} else if err != nil {
+		refuseUnreadable(ctx, err)
+	}
+	return err == nil
+}
+
+// finish finds room for the answer, and counts it.
+func (m *Mux) finish(ctx *fasthttp.RequestCtx, r *route, began time.Time, panicked any) {
+	c := ctx.Conn().(*conn)
+	if panicked != nil {
+		m.logger.Error("a handler panicked", "route", r.label, "panic", panicked, "stack", string(debug.Stack()))
+		ctx.Response.Reset()
+		Refuse(ctx, fasthttp.StatusInternalServerError, "Something went wrong on our side.")
+		c.closeAfter(ctx)
+	}
+	ctx.Request.ResetBody()
+	ctx.Request.RemoveMultipartFormFiles()
+	if size := largeAnswerBytes(ctx); size > 0 || c.held > 0 {
+		if size > 0 {
+			dropBuffersAfter(ctx)
+		}
+		c.progressed(time.Now())
+		if !c.hold(size) && size > 0 {
+			ctx.Response.ReleaseBody(0)
+			ctx.Response.Reset()
+			refuseUnreadable(ctx, errNoRoom)
+		}
+	}
+	m.counter(r, ctx.Response.StatusCode()).Inc()
+	r.duration.Observe(time.Since(began).Seconds())
+}
+
+func (r *route) refuseLargeBody(ctx *fasthttp.RequestCtx) {
+	Refuse(ctx, fasthttp.StatusRequestEntityTooLarge,
+		fmt.Sprintf("The request body is too large: this route's limit is %d KiB. A URL may have 32768 bytes.", r.MaxBodyBytes>>10))
+}
+
+func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
+	c := ctx.Conn().(*conn)
+	c.closeAfter(ctx)
+	_, headTooLong := errors.AsType[*fasthttp.ErrSmallBuffer](err)
+	netErr, _ := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, errNoRoom), c.crowdedOut:
+		Unavailable(ctx, tooBusy)
+	case netErr != nil && netErr.Timeout():
+		c.lingers.Store(false)
+		Refuse(ctx, fasthttp.StatusRequestTimeout, "The request took too long to arrive.")
+	case headTooLong:
+		Refuse(ctx, fasthttp.StatusRequestHeaderFieldsTooLarge,
+			"The request line and headers are over 16 KiB. Send a long URL in the body of POST /shorten.")
+	default:
+		Refuse(ctx, fasthttp.StatusBadRequest,
+			"The request is not valid HTTP/1.1. Percent-encode spaces and control characters in its target.")
+	}
+}

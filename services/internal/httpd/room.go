@@ -1,0 +1,215 @@
+package httpd
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+const (
+	// DefaultMemoryMB is what all connections together may hold. It is also the least that fits the largest request.
+	DefaultMemoryMB = 96
+	// connectionBytes is what an open connection costs: its two buffers, its goroutine and an ordinary request.
+	connectionBytes = 36 << 10
+
+	// Under these waits a client is not stalling, and a newcomer is refused rather than given its place. The first
+	// is for a connection that holds nothing more, and shrinks as it holds more.
+	patience      = 100 * time.Millisecond
+	keyedPatience = time.Second
+	// Finding whom to evict takes a look at every connection, so each look frees this part of an account on top.
+	spareFraction = 32
+)
+
+// room bounds the memory that clients can make a server hold. When it is full, it evicts the connections that have
+// kept the most bytes waiting for the longest. So a client that stalls can't keep out one that doesn't.
+type room struct {
+	mu    sync.Mutex
+	freed sync.Cond
+	conns map[*conn]struct{}
+	// A connection that holds more than an ordinary request counts against one of the two shares too. They leave
+	// part of the whole to the others, such as redirects.
+	whole, keyed, keyless account
+
+	evictions, refusals prometheus.Counter
+}
+
+// account counts bytes. Those that are leaving belong to evicted connections that have not closed yet.
+type account struct{ size, used, leaving int }
+
+// tenancy is what a connection has of the room, whose mutex guards it.
+type tenancy struct {
+	extra   int
+	share   *account // nil if there is no extra
+	evicted bool
+}
+
+func newRoom(registry prometheus.Registerer) *room {
+	shed := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "shortline_http_shed_total", Help: "Connections that were evicted, and connections or requests that were refused, for lack of --http-mb.",
+	}, []string{"how"})
+	r := &room{conns: map[*conn]struct{}{}, evictions: shed.WithLabelValues("evicted"), refusals: shed.WithLabelValues("refused")}
+	r.freed.L = &r.mu
+	r.setSize(DefaultMemoryMB << 20)
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "shortline_http_memory_bytes", Help: "What connections, requests and answers hold of --http-mb.",
+	}, func() float64 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return float64(r.whole.used)
+	})
+	return r
+}
+
+func (r *room) setSize(bytes int) {
+	r.whole.size, r.keyed.size, r.keyless.size = bytes, bytes/2, bytes/4
+}
+
+// enter reports whether there is room for a new connection.
+func (r *room) enter(c *conn) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for !r.whole.fits(connectionBytes) {
+		if !r.await(&r.whole, connectionBytes, 0, false) {
+			return false
+		}
+	}
+	r.conns[c] = struct{}{}
+	r.whole.used += connectionBytes
+	return true
+}
+
+// leave may be called more than once.
+func (r *room) leave(c *conn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, inside := r.conns[c]; !inside {
+		return
+	}
+	if c.evicted {
+		r.addLeaving(c, -1)
+	}
+	r.dropExtra(c)
+	r.whole.used -= connectionBytes
+	delete(r.conns, c)
+	r.freed.Broadcast()
+}
+
+// resize lets c hold extra bytes in place of what it holds, or else reports false and changes nothing.
+func (r *room) resize(c *conn, extra int, keyed bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, inside := r.conns[c]; !inside || c.evicted {
+		return false
+	}
+	if extra == 0 {
+		r.dropExtra(c)
+		return true
+	}
+	share, cost, growth := &r.keyless, connectionBytes+extra, extra-c.extra
+	if keyed {
+		share = &r.keyed
+	}
+	shareGrowth := cost
+	if c.share == share {
+		shareGrowth = growth
+	}
+	for !share.fits(shareGrowth) || !r.whole.fits(growth) {
+		short, wanted := share, shareGrowth
+		if share.fits(shareGrowth) {
+			short, wanted = &r.whole, growth
+		}
+		if !r.await(short, wanted, burden(cost, c.waited(time.Now())), keyed) {
+			return false
+		}
+	}
+	r.dropExtra(c)
+	c.extra, c.share = extra, share
+	share.used += cost
+	r.whole.used += extra
+	return true
+}
+
+// shrink evicts a few connections, for when something other than memory has run out.
+func (r *room) shrink() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.evict(&r.whole, connectionBytes, 0, false)
+}
+
+func (a *account) fits(bytes int) bool { return a.used+bytes <= a.size }
+
+func (r *room) dropExtra(c *conn) {
+	if c.share != nil {
+		c.share.used -= connectionBytes + c.extra
+		r.whole.used -= c.extra
+		c.extra, c.share = 0, nil
+	}
+}
+
+func (r *room) addLeaving(c *conn, sign int) {
+	r.whole.leaving += sign * (connectionBytes + c.extra)
+	if c.share != nil {
+		c.share.leaving += sign * (connectionBytes + c.extra)
+	}
+}
+
+// await returns once a connection has left, or false at once if those that may be evicted are too few. The wait has
+// no timer, since an evicted connection closes within lastWordsTimeout.
+func (r *room) await(short *account, wanted int, askersBurden float64, keyed bool) bool {
+	if lacking := short.used - short.leaving + wanted - short.size; lacking > 0 && !r.evict(short, lacking, askersBurden, keyed) {
+		r.refusals.Inc()
+		return false
+	}
+	if short.leaving > 0 {
+		r.freed.Wait()
+	}
+	return true
+}
+
+func burden(bytes int, waited time.Duration) float64 { return float64(bytes) * waited.Seconds() }
+
+// evict tells the worst burdens on an account to leave, unless they would free less than is lacking. Only a caller
+// with a key can displace another, and it displaces one with none however briefly that has waited. The keyless share
+// has no patience either, since every request starts there until its key is checked.
+func (r *room) evict(from *account, lacking int, askersBurden float64, keyed bool) bool {
+	type candidate struct {
+		*conn
+		burden float64
+	}
+	var candidates []candidate
+	now, available, stalling := time.Now(), 0, burden(connectionBytes, patience)
+	for c := range r.conns {
+		if from != &r.whole && c.share != from || !c.waitsForClient() {
+			continue
+		}
+		waited := c.waited(now)
+		b := burden(connectionBytes+c.extra, waited)
+		evictable := keyed || b > askersBurden && (b > stalling || from == &r.keyless)
+		if c.share == &r.keyed {
+			evictable = keyed && waited > keyedPatience && b > askersBurden
+		}
+		if evictable {
+			candidates, available = append(candidates, candidate{c, b}), available+connectionBytes+c.extra
+		}
+	}
+	if available < lacking {
+		return false
+	}
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.burden, a.burden) })
+	for _, c := range candidates {
+		if lacking <= -from.size/spareFraction || lacking <= 0 && c.burden < stalling {
+			break
+		}
+		if c.interrupt() {
+			c.evicted = true
+			r.addLeaving(c.conn, +1)
+			r.evictions.Inc()
+			lacking -= connectionBytes + c.extra
+		}
+	}
+	return true
+}

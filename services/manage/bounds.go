@@ -1,0 +1,82 @@
+package manage
+
+import (
+	"context"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/shortline-dev/shortline/services/internal/store"
+)
+
+// These bounds are for all requests together. Past one, a request waits its turn for as long as its time limit allows.
+const (
+	tableCalls = 320
+	// bulkWorkers work on the links of batches and lists, one call at a time. The other calls are left to single requests.
+	bulkWorkers = 250
+	// bulkRequests is for batches, and again for lists. Each can build megabytes from a small request.
+	bulkRequests = 8
+)
+
+// inTurn makes a handler serve bulkRequests at a time.
+func inTurn(turns *semaphore.Weighted, handle handler) handler {
+	return func(ctx context.Context, r request) (int, any, error) {
+		if err := turns.Acquire(ctx, 1); err != nil {
+			return 0, nil, err
+		}
+		defer turns.Release(1)
+		return handle(ctx, r)
+	}
+}
+
+// inBulk does work for each item, and waits for it all. A request queues for one worker at a time, so requests take
+// turns, and a short list doesn't wait for the end of a long batch. Once ctx has ended, work is still called, to fail.
+func inBulk[T any](ctx context.Context, workers *semaphore.Weighted, items []T, work func(i int, item T)) {
+	var running sync.WaitGroup
+	for i, item := range items {
+		if workers.Acquire(ctx, 1) != nil {
+			work(i, item)
+			continue
+		}
+		running.Go(func() {
+			defer workers.Release(1)
+			work(i, item)
+		})
+	}
+	running.Wait()
+}
+
+// boundedStore keeps to a number of calls at once. It embeds no Store, so that a new method can't get past the bound.
+type boundedStore struct {
+	inner store.Store
+	calls *semaphore.Weighted
+}
+
+func bounded[T any](ctx context.Context, s boundedStore, call func() (T, error)) (result T, err error) {
+	if err := s.calls.Acquire(ctx, 1); err != nil {
+		return result, err
+	}
+	defer s.calls.Release(1)
+	return call()
+}
+
+func (s boundedStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
+	return bounded(ctx, s, func() (store.Item, error) { return s.inner.Get(ctx, key) })
+}
+
+func (s boundedStore) Put(ctx context.Context, item store.Item, replaces uint64) error {
+	_, err := bounded(ctx, s, func() (struct{}, error) { return struct{}{}, s.inner.Put(ctx, item, replaces) })
+	return err
+}
+
+func (s boundedStore) ByCode(ctx context.Context, code string) (store.Item, error) {
+	return bounded(ctx, s, func() (store.Item, error) { return s.inner.ByCode(ctx, code) })
+}
+
+func (s boundedStore) ByOwner(ctx context.Context, owner, cursor string, limit int) (store.Page, error) {
+	return bounded(ctx, s, func() (store.Page, error) { return s.inner.ByOwner(ctx, owner, cursor, limit) })
+}
+
+func (s boundedStore) Scan(ctx context.Context, cursor string, limit int) (store.Page, error) {
+	return bounded(ctx, s, func() (store.Page, error) { return s.inner.Scan(ctx, cursor, limit) })
+}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestABodyInChunksCostsItsTokensToo(t *testing.T) {
+	s := start(t, "serve", append(embeddedFlags(t), "--shorten-rate=0.001", "--shorten-burst=5", "--api-rate=0.001", "--api-burst=3")...)
+	for path, made := range map[string]int{"/shorten": 200, "/api/v1/links": 201} {
+		for _, want := range []int{made, 429} {
+			unsized := io.MultiReader(strings.NewReader(`{"url":"example.com/` + strings.Repeat("x", 30_000) + `"}`))
+			request, err := http.NewRequestWithContext(t.Context(), "POST", "http://"+s.raw.Addr+path, unsized)
+			require.NoError(t, err)
+			request.Header.Set("Authorization", "Bearer "+adminKey)
+			response, err := http.DefaultClient.Do(request)
+			require.NoError(t, err)
+			require.NoError(t, response.Body.Close())
+			assert.Equal(t, want, response.StatusCode, path)
+		}
+	}
+}
