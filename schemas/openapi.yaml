@@ -381,12 +381,18 @@ paths:
     get:
       operationId: backUp
       tags: [admin]
-      summary: A backup of the data folder, with its secret and admin key
+      summary: A backup of the data folder, with its secret
+      description: >-
+        It holds the file `admin-key` only if that is the key that asks for it. A folder that is restored from any other
+        backup makes a new admin key.
       security: *keyed
       responses:
         "200": { description: A zip file., content: { application/zip: {} } }
         "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
+        "500":
+          description: No backup was made, because the disk is full or a file is damaged.
+          content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
         <<: *keyedErrors
   /healthz:
     get:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/shortline-dev/shortline/services/internal/apikey"
 	"github.com/shortline-dev/shortline/services/internal/httpd"
 )
 
@@ -20,9 +21,16 @@ func (s *service) backup(_ context.Context, r request) (int, any, error) {
 		return 0, nil, conflict("Another backup is running.")
 	}
 	s.Logger.Info("backup", "by", r.caller.Name)
+	// The admin key can't be revoked, so a key that can be must not lead to it.
+	write, err := s.Backup(r.caller.Name == apikey.AdminName)
+	if err != nil {
+		<-s.backups
+		s.Logger.Error("cannot make a backup", "error", err)
+		return 0, nil, httpd.NewProblem(fasthttp.StatusInternalServerError, "No backup was made: %v", err)
+	}
 	reader, writer := io.Pipe()
 	go func() {
-		err := s.Backup(writer)
+		err := write(writer)
 		<-s.backups
 		writer.CloseWithError(err)
 	}()

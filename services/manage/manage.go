@@ -43,8 +43,8 @@ type Config struct {
 	Proxies httpd.Proxies
 	Rate    ratelimit.Rate
 	Keys    *apikey.Checker
-	// Backup writes a backup of the embedded backends. It is nil for others.
-	Backup func(io.Writer) error
+	// Backup copies the embedded backends, and is nil for others. Its result writes the copy out, and must be called once.
+	Backup func(withAdminKey bool) (write func(io.Writer) error, err error)
 }
 
 type service struct {

@@ -69,12 +69,19 @@ func (f backendFlags) embedded() bool { return len(f.KafkaBrokers) == 0 }
 
 // join opens the backends and learns the deployment's settings. It sets a data folder up by itself.
 func (f backendFlags) join(ctx context.Context, data string, logger *slog.Logger) (*backends, error) {
-	b, err := f.open(ctx, data, logger)
+	return f.joinWith(ctx, data, wholeTable, logger)
+}
+
+// joinWith leaves a data folder whose table has a gap for the caller to fill.
+func (f backendFlags) joinWith(ctx context.Context, data string, rule tableRule, logger *slog.Logger) (*backends, error) {
+	b, err := f.open(ctx, data, rule, logger)
 	if err != nil {
 		return nil, err
 	}
 	if b.folder != nil {
-		err = b.Setup(ctx, 1, b.codes, f.AllowSecretChange)
+		if err = b.Setup(ctx, 1, b.codes, f.AllowSecretChange); err == nil && b.folder.TableGap == "" {
+			err = b.startFolder(ctx)
+		}
 	} else if err = b.Join(ctx); err == nil && b.codes != nil {
 		err = b.CheckSecret(ctx, b.codes, f.AllowSecretChange)
 	}
@@ -85,7 +92,7 @@ func (f backendFlags) join(ctx context.Context, data string, logger *slog.Logger
 }
 
 // open takes the data folder, or "" for a command that can't use one.
-func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger) (b *backends, err error) {
+func (f backendFlags) open(ctx context.Context, data string, rule tableRule, logger *slog.Logger) (b *backends, err error) {
 	b = &backends{metrics: prometheus.NewRegistry()}
 	retries := retry.NewMonitor(logger)
 	secret := strings.TrimSpace(f.Secret) // it often comes from a file, with a line end
@@ -102,14 +109,14 @@ func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger
 	case data == "":
 		return nil, errors.New("--kafka-brokers is needed here; `shortline serve` runs all services without Kafka")
 	default:
-		if b.folder, err = datadir.Open(data, logger); err != nil {
-			return nil, fmt.Errorf("--data: %w", err)
+		if b.folder, b.codes, err = f.openFolder(ctx, data, secret, rule, logger); err != nil {
+			return nil, err
 		}
 		b.Deployment = deployment.New(b.folder.Log, b.folder.Store, logger, retries, b.metrics)
 		b.Links.URLKeys = nil
-		secret, err = b.credential(secret, datadir.SecretFile)
+		return b, nil
 	}
-	if err == nil && secret != "" {
+	if secret != "" {
 		b.codes, err = shortcode.New(secret, f.CodeLength)
 	}
 	if err != nil {
@@ -118,12 +125,12 @@ func (f backendFlags) open(ctx context.Context, data string, logger *slog.Logger
 	return b, nil
 }
 
-// credential returns what was given or, failing that, what the data folder keeps in file.
-func (b *backends) credential(given, file string) (string, error) {
+// adminKey returns what was given or, failing that, the data folder's.
+func (b *backends) adminKey(given string) (string, error) {
 	if b.folder == nil {
 		return given, nil
 	}
-	return b.folder.Credential(file, given)
+	return b.folder.AdminKey(given)
 }
 
 func (f backendFlags) needSecret() error {

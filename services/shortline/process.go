@@ -13,7 +13,6 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/datadir"
 	"github.com/shortline-dev/shortline/services/internal/destination"
 	"github.com/shortline-dev/shortline/services/internal/httpd"
 )
@@ -100,7 +99,7 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 }
 
 func (f processFlags) wire(p *process, services []service) error {
-	adminKey, err := p.credential(strings.TrimSpace(f.AdminKey), datadir.AdminKeyFile)
+	adminKey, err := p.adminKey(strings.TrimSpace(f.AdminKey))
 	if err != nil {
 		return err
 	}

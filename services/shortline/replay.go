@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/shortline-dev/shortline/services/internal/datadir"
 	"github.com/shortline-dev/shortline/services/internal/progress"
@@ -28,7 +29,11 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 	if r.embedded() && !datadir.Exists(r.Data) {
 		return fmt.Errorf("--data: %s is not a data folder, and there are no --kafka-brokers", r.Data)
 	}
-	b, err := r.join(ctx, r.Data, r.logger(c.err))
+	rule := anyTable
+	if r.FromTable {
+		rule = wholeTable
+	}
+	b, err := r.joinWith(ctx, r.Data, rule, r.logger(c.err))
 	if err != nil {
 		return err
 	}
@@ -43,7 +48,7 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 		bar.Close()
 		fmt.Fprintf(c.out, "Links read: %d. Published: %d.\n", summary.Read.Load(), summary.Written.Load())
 	} else {
-		err = replay.Since(ctx, b.Deployment, r.Since.start(), bar, &summary)
+		err = r.toTable(ctx, b, bar, &summary)
 		bar.Close()
 		fmt.Fprintf(c.out, "Records read: %d. Restored: %d. Conflicts: %d. Corrupt: %d.\n",
 			summary.Read.Load(), summary.Written.Load(), summary.Conflicts.Load(), summary.Corrupt.Load())
@@ -55,4 +60,17 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 		return errors.New("some links were not restored, because other links have their codes")
 	}
 	return nil
+}
+
+// toTable applies all of the log to a data folder's table that has a gap, whatever --since says: the folder serves
+// afterwards, and would answer 404 for what was left out.
+func (r *replayCommand) toTable(ctx context.Context, b *backends, bar replay.Progress, summary *replay.Summary) error {
+	if b.folder == nil || b.folder.TableGap == "" {
+		return replay.Since(ctx, b.Deployment, r.Since.start(), bar, summary)
+	}
+	b.Logger.Warn("table.db "+b.folder.TableGap+", so all of the log is applied to it", "loss", datadir.TableLoss)
+	if err := replay.Since(ctx, b.Deployment, time.Unix(0, 0), bar, summary); err != nil {
+		return err
+	}
+	return b.folder.TableFilled()
 }

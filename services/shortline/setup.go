@@ -19,7 +19,7 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 	if err := errors.Join(s.needSecret(), atLeast("partitions", s.Partitions, 0)); err != nil {
 		return err
 	}
-	b, err := s.open(ctx, s.Data, s.logger(c.err))
+	b, err := s.open(ctx, s.Data, anyTable, s.logger(c.err))
 	if err != nil {
 		return err
 	}
@@ -32,6 +32,9 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 	}
 	if err := b.Setup(ctx, partitions, b.codes, s.AllowSecretChange); err != nil {
 		return err
+	}
+	if b.folder != nil && b.folder.TableGap != "" {
+		advice = "The table lacks what the log has. Run `shortline replay --since all`: until then, the folder won't serve.\n"
 	}
 	_, err = fmt.Fprintf(c.out, "Set up. Partitions: %d. Code length: %d.\n%s", partitions, b.codes.Length(), advice)
 	return err

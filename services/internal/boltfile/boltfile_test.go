@@ -2,9 +2,10 @@ package boltfile_test
 
 import (
 	"bytes"
-	"io"
+	"context"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,7 +17,7 @@ import (
 
 var bucket, key = []byte("bucket"), []byte("key")
 
-func open(t *testing.T, path string, format int) *bolt.DB {
+func open(t *testing.T, path string, format int) *boltfile.File {
 	t.Helper()
 	db, err := boltfile.Open(path, format, bucket)
 	require.NoError(t, err)
@@ -29,12 +30,12 @@ func newPath(t *testing.T) string {
 	return filepath.Join(t.TempDir(), "new", "file.db")
 }
 
-func put(t *testing.T, db *bolt.DB, value string) {
+func put(t *testing.T, db *boltfile.File, value string) {
 	t.Helper()
-	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return tx.Bucket(bucket).Put(key, []byte(value)) }))
+	require.NoError(t, db.Update(func(tx *boltfile.Tx) error { return tx.Put(tx.Bucket(bucket), key, []byte(value)) }))
 }
 
-func get(t *testing.T, db *bolt.DB) (value string) {
+func get(t *testing.T, db *boltfile.File) (value string) {
 	t.Helper()
 	require.NoError(t, db.View(func(tx *bolt.Tx) error {
 		value = string(tx.Bucket(bucket).Get(key))
@@ -75,28 +76,56 @@ func TestForeignFileIsRefusedAndKept(t *testing.T) {
 	assert.Equal(t, content, after)
 }
 
-func TestSnapshotIgnoresWritesMadeDuringIt(t *testing.T) {
-	db := open(t, newPath(t), 1)
-	put(t, db, "before")
-	r, w := io.Pipe()
-	go func() { w.CloseWithError(boltfile.Snapshot(db, w)) }()
-	var snapshot bytes.Buffer
-	_, err := io.CopyN(&snapshot, r, 1)
+func copyFile(t *testing.T) *os.File {
+	file, err := os.Create(filepath.Join(t.TempDir(), "copy.db"))
 	require.NoError(t, err)
-	for range 5 {
-		put(t, db, "during")
-	}
-	_, err = io.Copy(&snapshot, r)
-	require.NoError(t, err)
+	t.Cleanup(func() { file.Close() })
+	return file
+}
 
-	path := filepath.Join(t.TempDir(), "copy.db")
-	require.NoError(t, os.WriteFile(path, snapshot.Bytes(), 0o600))
-	assert.Equal(t, "before", get(t, open(t, path, 1)))
-	assert.Equal(t, "during", get(t, db))
+func TestASnapshotIsOfOneMomentInBothFiles(t *testing.T) {
+	a, b := open(t, newPath(t), 1), open(t, newPath(t), 1)
+	boltfile.Pair(a, b, [16]byte{1})
+	ctx, stop := context.WithCancel(t.Context())
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer stop()
+	for _, f := range []*boltfile.File{a, b} {
+		put(t, f, "value")
+		writers.Go(func() {
+			for ctx.Err() == nil {
+				put(t, f, "value")
+			}
+		})
+	}
+	for range 20 {
+		toA, toB := copyFile(t), copyFile(t)
+		require.NoError(t, boltfile.Snapshot(a, b, toA, toB))
+		copyA, copyB := open(t, toA.Name(), 1), open(t, toB.Name(), 1)
+		assert.Equal(t, "value", get(t, copyB))
+		assert.GreaterOrEqual(t, copyA.Standing().Commits, copyB.Standing().PeerCommits)
+		assert.GreaterOrEqual(t, copyB.Standing().Commits, copyA.Standing().PeerCommits)
+	}
 }
 
 func TestSnapshotReportsAFailedWrite(t *testing.T) {
-	r, w := io.Pipe()
-	require.NoError(t, r.Close())
-	require.ErrorContains(t, boltfile.Snapshot(open(t, newPath(t), 1), w), io.ErrClosedPipe.Error())
+	a, closed := open(t, newPath(t), 1), copyFile(t)
+	require.NoError(t, closed.Close())
+	require.ErrorContains(t, boltfile.Snapshot(a, open(t, newPath(t), 1), copyFile(t), closed), os.ErrClosed.Error())
+	put(t, a, "writes go on")
+}
+
+// Version 1 doesn't know the seal, and leaves it behind as it writes.
+func TestAFileThatVersion1HasWrittenToOpens(t *testing.T) {
+	path := newPath(t)
+	require.NoError(t, open(t, path, 1).Close())
+	db, err := bolt.Open(path, 0o600, nil)
+	require.NoError(t, err)
+	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return tx.Bucket(bucket).Put(key, []byte("old")) }))
+	require.NoError(t, db.Close())
+	f := open(t, path, 1)
+	assert.Equal(t, "old", get(t, f))
+	put(t, f, "new")
+	require.NoError(t, f.Close())
+	assert.Equal(t, "new", get(t, open(t, path, 1)))
 }

@@ -2,86 +2,99 @@ package datadir
 
 import (
 	"archive/zip"
+	"bytes"
 	"compress/flate"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
+	"github.com/shortline-dev/shortline/services/internal/durable"
 )
 
-// Backup writes the folder as a zip file while it stays in use. A secret or admin key that was given as a
-// setting is not in the folder, and so not in the backup.
-func (d *Dir) Backup(w io.Writer) error {
+// Backup copies the folder while it stays in use, and returns a function that writes the copy as a zip file, however
+// slowly, and drops it. The copy takes room in the folder until then. A secret or admin key that was given as a
+// setting is not in the backup. Nor is the folder's admin key, unless withAdminKey is set and that key is in use.
+func (d *Dir) Backup(withAdminKey bool) (write func(io.Writer) error, err error) {
+	var copies []*os.File
+	drop := func() {
+		for _, file := range copies {
+			file.Close()
+			os.Remove(file.Name()) // Windows can't while it is open
+		}
+	}
+	defer func() {
+		if err != nil {
+			drop()
+			err = durable.NameFullDisk(err)
+		}
+	}()
+	for range 2 {
+		file, err := durable.CreateDraft(d.path)
+		if err != nil {
+			return nil, err
+		}
+		os.Remove(file.Name()) // so that it goes with the process; failing that, the next start removes it
+		copies = append(copies, file)
+	}
+	if err := boltfile.Snapshot(d.Store.File(), d.Log.File(), copies[0], copies[1]); err != nil {
+		return nil, err
+	}
+	entries := []entry{{tableFile, copies[0]}, {logFile, copies[1]}}
+	credentials := []string{secretFile}
+	if withAdminKey && d.ownAdminKey {
+		credentials = append(credentials, adminKeyFile)
+	}
+	for _, name := range credentials {
+		if content, err := os.ReadFile(d.file(name)); err == nil {
+			entries = append(entries, entry{name, bytes.NewReader(content)})
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return func(w io.Writer) error {
+		defer drop()
+		return writeZip(w, entries)
+	}, nil
+}
+
+type entry struct {
+	name    string
+	content io.ReadSeeker
+}
+
+func writeZip(w io.Writer, entries []entry) error {
 	archive := zip.NewWriter(w)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	add := func(name string, write func(io.Writer) error) error {
-		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
+	for _, e := range entries {
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: time.Now()}
 		header.SetMode(0o600)
-		entry, err := archive.CreateHeader(header)
+		to, err := archive.CreateHeader(header)
 		if err != nil {
 			return err
 		}
-		return write(entry)
-	}
-	// The log comes first, so that the table has every link that the log says is written.
-	if err := add(logFile, d.Log.Snapshot); err != nil {
-		return err
-	}
-	if err := add(tableFile, d.Store.Snapshot); err != nil {
-		return err
-	}
-	for _, name := range []string{SecretFile, AdminKeyFile} {
-		content, err := os.ReadFile(filepath.Join(d.path, name))
-		if err == nil {
-			err = add(name, func(w io.Writer) error { _, err := w.Write(content); return err })
+		if _, err := e.content.Seek(0, io.SeekStart); err != nil {
+			return err
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := io.Copy(to, e.content); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-// Restore unpacks a backup into the folder at path, which must be new or empty. If it fails, it leaves no file.
-func Restore(backup, path string) error {
+// Holds tells which credentials a backup has.
+type Holds struct{ Secret, AdminKey bool }
+
+// Describe reads the list of files in a backup.
+func Describe(backup string) (Holds, error) {
 	archive, err := zip.OpenReader(backup)
 	if err != nil {
-		return fmt.Errorf("%s is not a whole backup: %w", backup, err)
+		return Holds{}, err
 	}
 	defer archive.Close()
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return err
-	}
-	for _, name := range restoreOrder {
-		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
-			return fmt.Errorf("%s has data already: restore into a new folder", path)
-		}
-	}
-	for _, name := range restoreOrder {
-		err := unpack(archive, name, path)
-		if errors.Is(err, fs.ErrNotExist) && (name == SecretFile || name == AdminKeyFile) {
-			continue
-		}
-		if err != nil {
-			for _, name := range restoreOrder {
-				_ = os.Remove(filepath.Join(path, name)) // most are not there
-			}
-			return fmt.Errorf("%s is not a whole backup: %s: %w", backup, name, err)
-		}
-	}
-	return nil
-}
-
-var restoreOrder = []string{SecretFile, AdminKeyFile, tableFile, logFile}
-
-func unpack(archive fs.FS, name, dir string) error {
-	entry, err := archive.Open(name)
-	if err != nil {
-		return err
-	}
-	defer entry.Close()
-	return WriteFile(filepath.Join(dir, name), func(w io.Writer) error { _, err := io.Copy(w, entry); return err })
+	has := func(name string) bool { _, err := fs.Stat(archive, name); return err == nil }
+	return Holds{has(secretFile), has(adminKeyFile)}, nil
 }

@@ -2,17 +2,15 @@
 package datadir
 
 import (
-	"cmp"
-	"crypto/rand"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/shortline-dev/shortline/services/internal/durable"
 	embeddedlog "github.com/shortline-dev/shortline/services/internal/eventlog/embedded"
 	embeddedstore "github.com/shortline-dev/shortline/services/internal/store/embedded"
 )
@@ -21,73 +19,94 @@ import (
 const (
 	logFile      = "log.db"
 	tableFile    = "table.db"
-	SecretFile   = "secret"
-	AdminKeyFile = "admin-key"
+	secretFile   = "secret"
+	adminKeyFile = "admin-key"
+	// startedFile tells a folder that has lost both its log and its table from a new one.
+	startedFile = "started"
+	// restoringFile is there from before a restore's first file until after its last.
+	restoringFile = "restoring"
+	// damagedFile is the name that an operator gives to a damaged table, to have it salvaged.
+	damagedFile = "table.db.damaged"
 )
 
 // Dir is an open folder, which one process can hold at a time.
 type Dir struct {
-	Log    *embeddedlog.Log
-	Store  *embeddedstore.Store
+	Log   *embeddedlog.Log
+	Store *embeddedstore.Store
+	// TableGap and LogGap say why that file lacks what the other has, and are empty if it doesn't. A gap outlasts the
+	// process, until TableFilled or LogFilled.
+	TableGap, LogGap string
+
 	path   string
 	logger *slog.Logger
+	unlock func() error
+	// ownAdminKey is false if a setting has taken the place of the folder's admin key.
+	ownAdminKey bool
 }
 
-// Open opens the folder at path, and creates it if need be.
+// Open is Inspect and then Found.Open, for a caller with no secret to check and no gap to fill.
 func Open(path string, logger *slog.Logger) (*Dir, error) {
-	log, err := embeddedlog.Open(filepath.Join(path, logFile), logger)
+	found, err := Inspect(context.Background(), path, logger)
 	if err != nil {
 		return nil, err
 	}
-	store, err := embeddedstore.Open(filepath.Join(path, tableFile))
-	if err != nil {
-		return nil, errors.Join(err, log.Close())
+	if err := found.NeedTable(); err != nil {
+		return nil, errors.Join(err, found.Close())
 	}
-	return &Dir{Log: log, Store: store, path: path, logger: logger}, nil
+	return found.Open(context.Background())
 }
 
 // Exists reports whether path has been opened before.
 func Exists(path string) bool {
-	_, err := os.Stat(filepath.Join(path, logFile))
+	d := Dir{path: path}
+	return d.has(logFile) || d.has(tableFile) || d.has(damagedFile) || d.has(startedFile) || d.has(restoringFile)
+}
+
+func (d *Dir) file(name string) string { return filepath.Join(d.path, name) }
+
+func (d *Dir) has(name string) bool {
+	_, err := os.Lstat(d.file(name))
 	return err == nil
 }
 
-// Close releases the folder.
-func (d *Dir) Close() error { return errors.Join(d.Log.Close(), d.Store.Close()) }
-
-// Credential returns given or, failing that, what the file name holds, SecretFile or AdminKeyFile. With neither, it
-// makes one up.
-func (d *Dir) Credential(name, given string) (string, error) {
-	path := filepath.Join(d.path, name)
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	kept := strings.TrimSpace(string(content))
-	if given != "" && kept != "" && given != kept {
-		d.logger.Warn("--"+name+" differs from the folder's, which goes into backups and is used again at a start "+
-			"without the flag: replace or delete that file", "file", path)
-	}
-	if value := cmp.Or(given, kept); value != "" {
-		return value, nil
-	}
-	value := rand.Text() + rand.Text()
-	if err := WriteFile(path, func(w io.Writer) error { _, err := fmt.Fprintln(w, value); return err }); err != nil {
-		return "", fmt.Errorf("write %s: %w", path, err)
-	}
-	d.logger.Info("made the "+strings.ReplaceAll(name, "-", " "), "file", path)
-	return value, nil
+// TableFilled records that the table has all that the log has.
+func (d *Dir) TableFilled() error {
+	d.TableGap = ""
+	return d.Store.File().SetIncomplete(false)
 }
 
-// WriteFile leaves all that write writes at path, durably and for its owner's eyes only, or else changes nothing.
-func WriteFile(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
+// LogFilled records that the log has all that the table has.
+func (d *Dir) LogFilled() error {
+	d.LogGap = ""
+	return d.Log.File().SetIncomplete(false)
+}
+
+// Start records that the folder is set up, and lets the log drop its old records. The folder must have no gap.
+func (d *Dir) Start() error {
+	if !d.has(startedFile) {
+		err := writeLine(d.file(startedFile), "Shortline has used this folder, and won't start here without its data.")
+		if err != nil {
+			return err
+		}
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
+	d.Log.StartTrimming()
+	return nil
+}
+
+func writeLine(path, line string) error {
+	if err := durable.WriteFile(path, func(w io.Writer) error { _, err := fmt.Fprintln(w, line); return err }); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
 	}
-	return os.Rename(file.Name(), path)
+	return nil
+}
+
+// Close releases the folder.
+func (d *Dir) Close() (err error) {
+	if d.Log != nil {
+		err = d.Log.Close()
+	}
+	if d.Store != nil {
+		err = errors.Join(err, d.Store.Close())
+	}
+	return errors.Join(err, d.unlock())
 }

@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"sync"
 
@@ -28,7 +27,7 @@ const (
 
 // Log implements eventlog.Log.
 type Log struct {
-	db     *bolt.DB
+	db     *boltfile.File
 	logger *slog.Logger
 	topics map[eventlog.Topic]*topic
 	writes *batch.Queue[write]
@@ -44,7 +43,8 @@ type Log struct {
 
 var _ eventlog.Log = (*Log)(nil)
 
-// Open opens or creates the file at path, which one process can hold at a time.
+// Open opens or creates the file at path, which one process can hold at a time. It keeps every record until
+// StartTrimming.
 func Open(path string, logger *slog.Logger) (*Log, error) {
 	db, err := boltfile.Open(path, formatVersion, []byte(groupsBucket))
 	if err != nil {
@@ -58,23 +58,24 @@ func Open(path string, logger *slog.Logger) (*Log, error) {
 		return nil, errors.Join(fmt.Errorf("open the log %s: %w", path, err), db.Close())
 	}
 	l.writes = batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, l.flush)
-	ctx, stop := context.WithCancel(context.Background())
-	l.stopTrimming = stop
-	l.trimming.Go(func() { l.keepTrimming(ctx) })
+	l.stopTrimming = func() {}
 	return l, nil
 }
 
-func (l *Log) load(tx *bolt.Tx) error {
+func (l *Log) load(tx *boltfile.Tx) error {
 	groups := tx.Bucket([]byte(groupsBucket))
 	for _, name := range eventlog.Topics() {
 		t := &topic{bucket: []byte(name), grown: make(chan struct{})}
-		if _, err := groups.CreateBucketIfNotExists(t.bucket); err != nil {
+		if (groups.Bucket(t.bucket) == nil) != (tx.Bucket(t.bucket) == nil) { // the two are made together
+			return fmt.Errorf("%w: a bucket of %s", boltfile.ErrDamaged, name)
+		}
+		if err := tx.EnsureBucket(groups, t.bucket); err != nil {
 			return err
 		}
-		records, err := tx.CreateBucketIfNotExists(t.bucket)
-		if err != nil {
+		if err := tx.EnsureBucket(tx, t.bucket); err != nil {
 			return err
 		}
+		records := tx.Bucket(t.bucket)
 		t.end = int64(records.Sequence())
 		if key, stored := records.Cursor().Last(); key != nil {
 			last, err := decodeRecord(decodeInt(key), stored)
@@ -95,8 +96,21 @@ func (l *Log) Close() error {
 	return l.db.Close()
 }
 
-// Snapshot writes a consistent copy of the file, while the log stays in use.
-func (l *Log) Snapshot(w io.Writer) error { return boltfile.Snapshot(l.db, w) }
+// File is for pairing the log with a store, and for copying it.
+func (l *Log) File() *boltfile.File { return l.db }
+
+// Backwards offers the values of a topic, newest first, until take returns false. A value lasts only for that call.
+func (l *Log) Backwards(name eventlog.Topic, take func(value []byte) bool) error {
+	return l.db.View(func(tx *bolt.Tx) error {
+		cursor := tx.Bucket([]byte(name)).Cursor()
+		for key, stored := cursor.Last(); key != nil; key, stored = cursor.Prev() {
+			if record, err := decodeRecord(decodeInt(key), stored); err != nil || !take(record.Value) {
+				return err
+			}
+		}
+		return nil
+	})
+}
 
 func (l *Log) find(p eventlog.Partition) (*topic, error) {
 	t := l.topics[p.Topic]

@@ -68,7 +68,7 @@ func copyRecords(bucket *bolt.Bucket, from, end int64) ([]eventlog.Record, error
 		}
 		records = append(records, record)
 	}
-	return records, nil
+	return records, checkRun(bucket, records, from, end)
 }
 
 // End implements eventlog.Log.

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
@@ -19,8 +22,8 @@ func appendRecord(to []byte, nanos int64, key, value []byte) []byte {
 
 // decodeRecord returns a record that points into stored.
 func decodeRecord(offset int64, stored []byte) (eventlog.Record, error) {
-	if len(stored) < headerSize || int64(binary.BigEndian.Uint32(stored[intSize:])) > int64(len(stored)-headerSize) {
-		return eventlog.Record{}, fmt.Errorf("the record at offset %d is corrupt", offset)
+	if len(stored) < headerSize || decodeInt(stored) == 0 || int64(binary.BigEndian.Uint32(stored[intSize:])) > int64(len(stored)-headerSize) {
+		return eventlog.Record{}, fmt.Errorf("%w: the record at offset %d", boltfile.ErrDamaged, offset)
 	}
 	valueAt := headerSize + int(binary.BigEndian.Uint32(stored[intSize:]))
 	return eventlog.Record{
@@ -29,4 +32,18 @@ func decodeRecord(offset int64, stored []byte) (eventlog.Record, error) {
 		Key:    stored[headerSize:valueAt:valueAt],
 		Value:  stored[valueAt:len(stored):len(stored)],
 	}, nil
+}
+
+// checkRun makes sure that a read from offset from up to end has skipped only what was trimmed. Offsets have no gaps,
+// so any other gap is damage, and a reader that stepped over it would miss links.
+func checkRun(bucket *bolt.Bucket, records []eventlog.Record, from, end int64) error {
+	next := max(from, firstOffset(bucket, end))
+	sound := len(records) > 0 || next >= end
+	for i := range records {
+		sound = sound && records[i].Offset == next+int64(i)
+	}
+	if !sound {
+		return fmt.Errorf("%w: the records from offset %d", boltfile.ErrDamaged, next)
+	}
+	return nil
 }

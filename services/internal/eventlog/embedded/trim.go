@@ -6,6 +6,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
@@ -14,6 +15,14 @@ const (
 	// trimRecords bounds a transaction, and so how long an append waits for one.
 	trimRecords = 2048
 )
+
+// StartTrimming drops records that are past their topic's retention, at once and from then on. Call it once, when the
+// table is known to be whole: until then the log may have the only copy of a link.
+func (l *Log) StartTrimming() {
+	ctx, stop := context.WithCancel(context.Background())
+	l.stopTrimming = stop
+	l.trimming.Go(func() { l.keepTrimming(ctx) })
+}
 
 func (l *Log) keepTrimming(ctx context.Context) {
 	for {
@@ -36,11 +45,11 @@ func (l *Log) trim(ctx context.Context, name eventlog.Topic) error {
 	}
 	from, to, err := l.expired(ctx, name)
 	for ; err == nil && from < to && ctx.Err() == nil; from += trimRecords {
-		err = l.db.Update(func(tx *bolt.Tx) error {
+		err = l.db.Update(func(tx *boltfile.Tx) error {
 			records := tx.Bucket(l.topics[name].bucket)
 			// Last to first, as bbolt shifts the rest of a page on each delete.
 			for offset := min(to, from+trimRecords) - 1; offset >= from; offset-- {
-				if err := records.Delete(encodeInt(offset)); err != nil {
+				if err := tx.Delete(records, encodeInt(offset)); err != nil {
 					return err
 				}
 			}

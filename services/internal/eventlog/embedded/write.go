@@ -10,6 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/shortline-dev/shortline/services/internal/batch"
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
@@ -67,18 +68,18 @@ func (l *Log) flush(writes []write) error {
 	}
 	buffer := make([]byte, 0, size) // bbolt needs the values until the commit
 	ends := map[*topic]int64{}
-	err := l.db.Update(func(tx *bolt.Tx) error {
+	err := l.db.Update(func(tx *boltfile.Tx) error {
 		for i := range writes {
 			w := &writes[i]
 			if w.group != "" {
-				if err := groupsOf(tx, w.topic).Put([]byte(w.group), encodeInt(w.offset)); err != nil {
+				if err := tx.Put(groupsOf(tx.Tx, w.topic), []byte(w.group), encodeInt(w.offset)); err != nil {
 					return err
 				}
 				continue
 			}
 			start := len(buffer)
 			buffer = appendRecord(buffer, l.newest, w.key, w.value)
-			end, err := putNext(tx.Bucket(w.topic.bucket), buffer[start:])
+			end, err := putNext(tx, tx.Bucket(w.topic.bucket), buffer[start:])
 			if err != nil {
 				return err
 			}
@@ -95,13 +96,13 @@ func (l *Log) flush(writes []write) error {
 	return nil
 }
 
-func putNext(records *bolt.Bucket, stored []byte) (end int64, err error) {
+func putNext(tx *boltfile.Tx, records *bolt.Bucket, stored []byte) (end int64, err error) {
 	records.FillPercent = 1 // keys only rise, so a full page is never split again
-	sequence, err := records.NextSequence()
+	sequence, err := tx.NextSequence(records)
 	if err != nil {
 		return 0, err
 	}
 	var key [intSize]byte
 	binary.BigEndian.PutUint64(key[:], sequence-1)
-	return int64(sequence), records.Put(key[:], stored)
+	return int64(sequence), tx.Put(records, key[:], stored)
 }

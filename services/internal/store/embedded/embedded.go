@@ -2,9 +2,9 @@
 package embedded
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"io"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -24,7 +24,7 @@ var (
 // Store implements store.Store. Its indexes never lag.
 type Store struct {
 	path   string
-	db     *bolt.DB
+	db     *boltfile.File
 	writes *batch.Queue[*write]
 }
 
@@ -42,8 +42,8 @@ func Open(path string) (*Store, error) {
 // Close waits for the commit in progress. Puts that wait for a later one fail.
 func (s *Store) Close() error { return s.explain("close", s.db.Close()) }
 
-// Snapshot writes a consistent copy of the file while the store goes on serving.
-func (s *Store) Snapshot(w io.Writer) error { return s.explain("copy", boltfile.Snapshot(s.db, w)) }
+// File is for pairing the store with a log, and for copying it.
+func (s *Store) File() *boltfile.File { return s.db }
 
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, key store.Key) (store.Item, error) {
@@ -69,18 +69,36 @@ func (s *Store) read(ctx context.Context, key []byte) (item store.Item, err erro
 		return store.Item{}, err
 	}
 	err = s.db.View(func(tx *bolt.Tx) error {
-		item, err = lookUp(tx.Bucket(itemsBucket), key)
+		if item, err = lookUp(tx.Bucket(itemsBucket), key); err == nil && item.Version == 0 {
+			return s.db.Damage()
+		}
 		return err
 	})
 	return item, err
 }
 
+// lookUp takes an item for absent only if it finds sound keys on both sides of its place. A key that was zeroed since
+// the file was verified would otherwise hide its own item, or lead the search past another.
 func lookUp(items *bolt.Bucket, key []byte) (store.Item, error) {
-	value := items.Get(key)
-	if value == nil {
-		return store.Item{}, nil
+	cursor := items.Cursor()
+	next, value := cursor.Seek(key)
+	if bytes.Equal(next, key) {
+		return decodeItem(key, value)
 	}
-	return decodeItem(key, value)
+	var previous []byte
+	if next == nil {
+		previous, _ = cursor.Last()
+	} else if previous, _ = cursor.Prev(); !isSoundKey(next) || bytes.Compare(next, key) < 0 {
+		return store.Item{}, errDamaged
+	}
+	if previous == nil {
+		if first, _ := cursor.First(); !bytes.Equal(first, next) {
+			return store.Item{}, errDamaged
+		}
+	} else if !isSoundKey(previous) || bytes.Compare(previous, key) > 0 {
+		return store.Item{}, errDamaged
+	}
+	return store.Item{}, nil
 }
 
 func (s *Store) explain(action string, err error) error {

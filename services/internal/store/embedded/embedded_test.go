@@ -1,10 +1,8 @@
 package embedded
 
 import (
-	"bytes"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -12,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	bolt "go.etcd.io/bbolt"
 
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/store"
 	"github.com/shortline-dev/shortline/services/internal/store/storetest"
 )
@@ -33,33 +31,27 @@ func open(tb testing.TB) *Store {
 
 func putRaw(t *testing.T, s *Store, key store.Key, value []byte) {
 	t.Helper()
-	require.NoError(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(itemsBucket).Put(itemKey(key), value) }))
+	require.NoError(t, s.db.Update(func(tx *boltfile.Tx) error { return tx.Put(tx.Bucket(itemsBucket), itemKey(key), value) }))
 }
 
 func TestContract(t *testing.T) {
 	storetest.Run(t, func(t *testing.T) store.Store { return open(t) })
 }
 
-func TestItemsOutliveTheStoreAndItsFile(t *testing.T) {
+func TestItemsOutliveTheStore(t *testing.T) {
 	s := open(t)
 	item := storetest.Link("abc")
 	item.ListedFor = "team"
 	require.NoError(t, s.Put(t.Context(), item, 0))
-	var snapshot bytes.Buffer
-	require.NoError(t, s.Snapshot(&snapshot))
-	copyPath := filepath.Join(t.TempDir(), "copy.db")
-	require.NoError(t, os.WriteFile(copyPath, snapshot.Bytes(), 0o600))
 	require.NoError(t, s.Close())
 
 	for name, err := range storetest.CallEach(t.Context(), s) {
 		require.ErrorContains(t, err, s.path, name)
 		require.NotErrorIs(t, err, store.ErrNotFound, name)
 	}
-	for _, path := range []string{s.path, copyPath} {
-		page, err := openAt(t, path).ByOwner(t.Context(), "team", "", 10)
-		require.NoError(t, err)
-		assert.Equal(t, []store.Item{item}, page.Items)
-	}
+	page, err := openAt(t, s.path).ByOwner(t.Context(), "team", "", 10)
+	require.NoError(t, err)
+	assert.Equal(t, []store.Item{item}, page.Items)
 }
 
 func TestSecondOpenerIsRefused(t *testing.T) {

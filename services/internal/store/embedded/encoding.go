@@ -1,13 +1,15 @@
 package embedded
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/store"
 	"github.com/shortline-dev/shortline/services/internal/store/internal/contract"
 )
@@ -31,7 +33,13 @@ type record struct {
 	Data            []byte `cbor:"14,keyasint,omitempty"`
 }
 
-var errDamaged = errors.New("the file is damaged")
+var errDamaged = boltfile.ErrDamaged
+
+// decoding takes a field that it doesn't know for damage, since a new field comes with a new format.
+var decoding, _ = cbor.DecOptions{ExtraReturnErrors: cbor.ExtraDecErrorUnknownField}.DecMode()
+
+// isSoundKey tells a key from one that is zeroed in any part, as Put takes none with a zero byte.
+func isSoundKey(key []byte) bool { return len(key) > 0 && bytes.IndexByte(key, 0) < 0 }
 
 func encodeItem(item store.Item) ([]byte, error) {
 	body, err := cbor.Marshal(&record{
@@ -46,17 +54,18 @@ func encodeItem(item store.Item) ([]byte, error) {
 // decodeItem copies out of key and value, which last only as long as their transaction.
 func decodeItem(key, value []byte) (store.Item, error) {
 	length, n := binary.Uvarint(key)
-	if n <= 0 || length > uint64(len(key)-n) || len(value) == 0 {
+	if n <= 0 || length > uint64(len(key)-n) || !isSoundKey(key) || len(value) == 0 || value[0] == 0 {
 		return store.Item{}, errDamaged
 	}
 	if err := contract.CheckFormat(int(value[0])); err != nil {
 		return store.Item{}, err
 	}
 	var r record
-	if err := cbor.Unmarshal(value[1:], &r); err != nil {
+	if err := decoding.Unmarshal(value[1:], &r); err != nil {
 		return store.Item{}, fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	if r.Version == 0 { // or it would pass for absent
+	// With no version it would pass for absent. A canonical URL has no zero byte.
+	if r.Version == 0 || strings.Contains(r.URL, "\x00") {
 		return store.Item{}, errDamaged
 	}
 	parts := string(key[n:])

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	bolt "go.etcd.io/bbolt"
@@ -63,7 +64,7 @@ type walk func(tx *bolt.Tx, add func(key, value []byte) bool)
 func (s *Store) list(ctx context.Context, list string, limit int, items walk) (store.Page, error) {
 	var page store.Page
 	err := s.db.View(func(tx *bolt.Tx) error {
-		err := ctx.Err()
+		err := cmp.Or(ctx.Err(), s.db.Damage()) // a list must not pass for whole
 		if err != nil {
 			return err
 		}

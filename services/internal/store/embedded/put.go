@@ -3,10 +3,13 @@ package embedded
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/shortline-dev/shortline/services/internal/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/store"
 	"github.com/shortline-dev/shortline/services/internal/store/internal/contract"
 )
@@ -43,6 +46,9 @@ func (s *Store) Put(ctx context.Context, item store.Item, replaces uint64) error
 }
 
 func newWrite(item store.Item, replaces uint64) (*write, error) {
+	if !isSoundKey(itemKey(item.Key)) || strings.Contains(item.URL, "\x00") {
+		return nil, errors.New("a key or a URL may have no zero byte")
+	}
 	value, err := encodeItem(item)
 	return &write{key: itemKey(item.Key), value: value, listing: listingOf(item), replaces: replaces}, err
 }
@@ -50,38 +56,34 @@ func newWrite(item store.Item, replaces uint64) (*write, error) {
 func (s *Store) commit(writes []*write) error {
 	// In key order, neighbours find their pages in the processor's cache.
 	slices.SortStableFunc(writes, func(a, b *write) int { return bytes.Compare(a.key, b.key) })
-	tx, err := s.db.Begin(true)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it fails only after a commit
-	items, byOwner, changed := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket), false
-	for _, w := range writes {
-		if err := w.apply(items, byOwner); err != nil {
-			return err
+	return s.db.Update(func(tx *boltfile.Tx) error { // duplicates change nothing, and so cost no sync
+		items, byOwner := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket)
+		for _, w := range writes {
+			if err := w.apply(tx, items, byOwner); err != nil {
+				return err
+			}
 		}
-		changed = changed || w.refusal == nil
-	}
-	if !changed {
-		return nil // duplicates cost no sync
-	}
-	return tx.Commit()
+		return nil
+	})
 }
 
-func (w *write) apply(items, byOwner *bolt.Bucket) error {
+func (w *write) apply(tx *boltfile.Tx, items, byOwner *bolt.Bucket) error {
 	existing, err := lookUp(items, w.key)
+	if errors.Is(err, errDamaged) {
+		return err
+	}
 	if err != nil {
 		w.refusal = err
-		return nil //nolint:nilerr // one unreadable item must not fail the other puts
+		return nil //nolint:nilerr // one item of a newer format must not fail the other puts
 	}
 	if existing.Version != w.replaces {
 		w.refusal = &store.ConflictError{Existing: existing}
 		return nil
 	}
-	if err := relist(byOwner, listingOf(existing), w.listing); err != nil {
+	if err := relist(tx, byOwner, listingOf(existing), w.listing); err != nil {
 		return err
 	}
-	return items.Put(w.key, w.value)
+	return tx.Put(items, w.key, w.value)
 }
 
 func listingOf(item store.Item) []byte {
@@ -91,17 +93,17 @@ func listingOf(item store.Item) []byte {
 	return ownerKey(item.ListedFor, item.Created, item.Key)
 }
 
-func relist(byOwner *bolt.Bucket, from, to []byte) error {
+func relist(tx *boltfile.Tx, byOwner *bolt.Bucket, from, to []byte) error {
 	if bytes.Equal(from, to) {
 		return nil
 	}
 	if from != nil {
-		if err := byOwner.Delete(from); err != nil {
+		if err := tx.Delete(byOwner, from); err != nil {
 			return err
 		}
 	}
 	if to == nil {
 		return nil
 	}
-	return byOwner.Put(to, []byte{})
+	return tx.Put(byOwner, to, []byte{})
 }
