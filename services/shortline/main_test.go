@@ -136,7 +136,7 @@ func TestBackupWhileServingAndRestore(t *testing.T) {
 	whole, err := os.ReadFile(file)
 	require.NoError(t, err)
 	damaged := slices.Clone(whole)
-	damaged[200] ^= 0xff
+	copy(damaged[200:], "more than one byte, as another byte may unpack to the same run of zeros")
 	for _, content := range [][]byte{whole[:len(whole)/2], damaged} {
 		require.NoError(t, os.WriteFile(file+".bad", content, 0o600))
 		assert.Contains(t, shortline(t, "", "restore", file+".bad", "--data", data).err, "not a whole backup")

@@ -34,6 +34,7 @@ type File struct {
 
 	writing sync.Mutex
 	seal    atomic.Pointer[seal]
+	wrote   atomic.Bool
 	peer    *File
 	pair    [16]byte
 

@@ -73,6 +73,18 @@ func (f *File) SetIncomplete(incomplete bool) error {
 	})
 }
 
+// RecordPeer makes an empty commit, which records how far the peer has come, unless this process has made no commit
+// to either file or has met damage in one.
+func (f *File) RecordPeer() error {
+	if f.peer == nil || !f.wrote.Load() && !f.peer.wrote.Load() || f.damage.Load() != nil || f.peer.damage.Load() != nil {
+		return nil
+	}
+	return f.Update(func(tx *Tx) error {
+		tx.changed = true
+		return nil
+	})
+}
+
 // advance returns s as the next commit to f leaves it.
 func (f *File) advance(s Standing) Standing {
 	if f.peer != nil {

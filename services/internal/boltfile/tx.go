@@ -56,6 +56,7 @@ func (f *File) commit(tx *Tx) error {
 		return err
 	}
 	f.seal.Store(&sealed)
+	f.wrote.Store(true)
 	return nil
 }
 

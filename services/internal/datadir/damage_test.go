@@ -195,3 +195,38 @@ func TestSalvageLosesOnlyWhatWasHarmed(t *testing.T) {
 		}
 	})
 }
+
+func TestACopyThatLacksOnlyTheLastCommitIsOld(t *testing.T) {
+	whole := sample(t)
+	for name, change := range map[string]func(*Dir) error{
+		tableFile: func(d *Dir) error { return d.Store.Put(t.Context(), item(itemCount), 0) },
+		logFile: func(d *Dir) error {
+			return d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Links}, nil, []byte("link"))
+		},
+	} {
+		d, err := Open(whole.writeTo(t, t.TempDir()), quiet)
+		require.NoError(t, err)
+		require.NoError(t, errors.Join(change(d), d.Close()))
+		require.NoError(t, os.WriteFile(d.file(name), whole[name], 0o600))
+		found, err := Inspect(t.Context(), d.path, quiet)
+		require.NoError(t, err)
+		assert.Contains(t, map[string]string{tableFile: found.dir.TableGap, logFile: found.dir.LogGap}[name], "is older")
+		require.NoError(t, found.Close())
+	}
+}
+
+func TestAFirstStartThatWasKilledBetweenItsSettingsHasNoGap(t *testing.T) {
+	source := filled(t)
+	defer source.Close()
+	settings, err := source.Store.Get(t.Context(), settingsKey)
+	require.NoError(t, err)
+	d, err := Open(t.TempDir(), quiet)
+	require.NoError(t, err)
+	defer d.Close()
+	require.NoError(t, d.Store.Put(t.Context(), settings, 0))
+
+	again, err := Open(readFiles(t, d.path).writeTo(t, t.TempDir()), quiet)
+	require.NoError(t, err)
+	assert.Empty(t, again.LogGap)
+	require.NoError(t, again.Close())
+}

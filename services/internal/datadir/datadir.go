@@ -102,6 +102,12 @@ func writeLine(path, line string) error {
 
 // Close releases the folder.
 func (d *Dir) Close() (err error) {
+	if d.Log != nil && d.Store != nil {
+		// Neither file has seen the other's last commits, so a copy that lacks only those would pass for current.
+		if err := errors.Join(d.Log.File().RecordPeer(), d.Store.File().RecordPeer()); err != nil {
+			d.logger.Warn("cannot record how far the log and the table have come", "error", err)
+		}
+	}
 	if d.Log != nil {
 		err = d.Log.Close()
 	}
