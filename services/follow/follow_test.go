@@ -136,7 +136,8 @@ func TestAFloodOfUnknownCodesLeavesRoomToRefreshALink(t *testing.T) {
 	e.resolver.cache.fill("a", entryOf(l, time.Now()), e.resolver.cache.mark("a"))
 	w.edit()
 	for range 1000 {
-		e.resolver.reads.Reserve()
+		e.resolver.budget.all.Reserve()
+		e.resolver.budget.favoured.Reserve()
 	}
 	assert.Equal(t, second, e.shows("a"))
 }

@@ -18,10 +18,6 @@ const (
 	indexPercent   = 40
 	pendingPercent = 70
 	tablePercent   = 100
-
-	maxReadsPerLookup = 3
-	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
-	refreshShare = 0.25
 )
 
 // finding is the result of a lookup.
@@ -38,11 +34,11 @@ type lookup struct {
 	code  string
 	start time.Time
 	mark  uint64
-	paid  bool // the next read of the table is paid for
+	tab   tab
 }
 
-func (r *resolver) lookUp(code string) finding {
-	l := &lookup{resolver: r, code: code, start: time.Now(), mark: r.cache.mark(code)}
+func (r *resolver) lookUp(code string, favoured bool) finding {
+	l := &lookup{resolver: r, code: code, start: time.Now(), mark: r.cache.mark(code), tab: tab{budget: r.budget, isFavoured: favoured}}
 	old, cached := r.cache.get(code, l.start)
 	if cached && old.fresh(l.start) {
 		return finding{entry: old, source: r.sources.cache}
@@ -115,7 +111,7 @@ func (r *resolver) withoutTable(code, pendingURL string) finding {
 
 // confirmTakedown reports whether code is still taken down. The event of its reversal may have been lost.
 func (r *resolver) confirmTakedown(code string) bool {
-	if l := (&lookup{resolver: r, code: code, start: time.Now()}); l.admit(true) {
+	if l := (&lookup{resolver: r, code: code, start: time.Now(), tab: tab{budget: r.budget}}); l.admit(true) {
 		if stored, err := l.readLink(r.table, indexPercent, r.Links.Get); err == nil || errors.Is(err, store.ErrNotFound) {
 			r.Overrides.Apply(stored.TakedownEvent())
 		}
@@ -123,28 +119,16 @@ func (r *resolver) confirmTakedown(code string) bool {
 	return r.Overrides.Takedown(code).TakenDown
 }
 
-// admit pays for the first read. It waits a little for the budget, unless there is an old answer to give. Those who
-// wait would then take it all, so a share of refreshes runs up a debt instead.
+// admit reports whether the budget lets the lookup read the table.
 func (l *lookup) admit(hasOld bool) bool {
-	if l.paid = l.reads.Allow(); l.paid {
-		return true
-	}
-	if hasOld {
-		return l.refreshes.Allow()
-	}
 	ctx, cancel := l.until(budgetPercent)
 	defer cancel()
-	l.paid = l.reads.Wait(ctx) == nil
-	return l.paid
+	return l.tab.open(ctx, hasOld)
 }
 
-// read runs up a debt for a read that isn't paid for, so that a lookup that was let in can finish.
 func (l *lookup) read(through *breaker.Breaker, percent int, call func(context.Context) error) error {
 	return through.Do(func() error {
-		if !l.paid {
-			l.reads.Reserve()
-		}
-		l.paid = false
+		l.tab.charge()
 		l.readCount.Inc()
 		ctx, cancel := l.until(percent)
 		defer cancel()

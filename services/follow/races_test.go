@@ -3,6 +3,7 @@ package follow
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"runtime"
 	"strings"
 	"testing"
@@ -248,6 +249,6 @@ func TestAChangeWhoseEventIsLostShowsWithinFifteenMinutes(t *testing.T) {
 	assert.Equal(t, 410, e.shows(l.Code))
 	w.setTakenDown(l.Code, false)
 	assert.Equal(t, 410, e.shows(l.Code))
-	_, err := e.resolver.resolve(l.Code, time.Now().Add(freshFor))
+	_, err := e.resolver.resolve(l.Code, netip.Addr{}, time.Now().Add(freshFor))
 	assert.NoError(t, err)
 }

@@ -3,6 +3,7 @@ package follow
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/singleflight"
-	"golang.org/x/time/rate"
 
 	"github.com/shortline-dev/shortline/services/internal/breaker"
 	"github.com/shortline-dev/shortline/services/internal/deployment"
@@ -35,10 +35,10 @@ type resolver struct {
 	pending *pending
 	timeout time.Duration
 
-	reads, refreshes *rate.Limiter
-	index, table     *breaker.Breaker
-	flights          singleflight.Group
-	begun            atomic.Uint64 // lookups
+	budget       *budget
+	index, table *breaker.Breaker
+	flights      singleflight.Group
+	begun        atomic.Uint64 // lookups
 
 	sources   sources
 	readCount prometheus.Counter
@@ -55,10 +55,9 @@ func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) 
 	}, []string{"source"}).WithLabelValues
 	return &resolver{
 		Deployment: d, cache: c, pending: p, timeout: config.LookupTimeout,
-		reads:     rate.NewLimiter(rate.Limit(config.ReadsPerSecond), max(config.ReadsPerSecond/10, maxReadsPerLookup)),
-		refreshes: rate.NewLimiter(rate.Limit(config.ReadsPerSecond)*refreshShare, config.ReadsPerSecond/10+1),
-		index:     breaker.NewGroup(d.Logger, "read the index").New(),
-		table:     breaker.NewGroup(d.Logger, "read the table").New(),
+		budget: newBudget(config.ReadsPerSecond),
+		index:  breaker.NewGroup(d.Logger, "read the index").New(),
+		table:  breaker.NewGroup(d.Logger, "read the table").New(),
 		readCount: promauto.With(d.Registry).NewCounter(prometheus.CounterOpts{
 			Name: "shortline_lookup_reads_total", Help: "Reads of the table and its index, which --lookup-rate bounds.",
 		}),
@@ -70,13 +69,13 @@ func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) 
 }
 
 // resolve returns the link that a request for code reaches. It keeps no reference to code, but the result may.
-func (r *resolver) resolve(code string, arrived time.Time) (target, error) {
-	e, err := r.exact(code, arrived)
+func (r *resolver) resolve(code string, client netip.Addr, arrived time.Time) (target, error) {
+	e, err := r.exact(code, client, arrived)
 	if err != nil || e.flags&otherSpelling == 0 {
 		return target{code, e}, err
 	}
 	alias := view(e.url)
-	if e, err = r.exact(alias, arrived); err == nil && e.flags&anyCase == 0 {
+	if e, err = r.exact(alias, client, arrived); err == nil && e.flags&anyCase == 0 {
 		err = errNoLink
 	}
 	if errors.Is(err, errNoLink) {
@@ -85,7 +84,7 @@ func (r *resolver) resolve(code string, arrived time.Time) (target, error) {
 	return target{alias, e}, err
 }
 
-func (r *resolver) exact(code string, arrived time.Time) (entry, error) {
+func (r *resolver) exact(code string, client netip.Addr, arrived time.Time) (entry, error) {
 	takedown := r.Overrides.Takedown(code)
 	if takedown.TakenDown && (arrived.Sub(takedown.Confirmed) < freshFor || r.confirmTakedown(strings.Clone(code))) {
 		return entry{}, errTakenDown
@@ -94,8 +93,13 @@ func (r *resolver) exact(code string, arrived time.Time) (entry, error) {
 		r.sources.cache.Inc()
 		return e, nil
 	}
+	favoured := r.budget.favours(client)
 	// A lookup outlives a request that stops waiting for it.
-	found := r.share(strings.Clone(code), arrived)
+	found := r.share(strings.Clone(code), favoured, arrived)
+	// Another spelling counts as a miss: it costs as many reads, and one long alias has millions.
+	if favoured && found.err == nil && found.flags&otherSpelling == 0 {
+		r.budget.acquit(client)
+	}
 	found.source.Inc()
 	if r.Overrides.Takedown(code).TakenDown {
 		return entry{}, errTakenDown
@@ -105,7 +109,7 @@ func (r *resolver) exact(code string, arrived time.Time) (entry, error) {
 
 // share joins the lookup of code that is in flight, or starts one. From one that began before this request it
 // takes only a link: the link may have been made in between.
-func (r *resolver) share(code string, arrived time.Time) finding {
+func (r *resolver) share(code string, favoured bool, arrived time.Time) finding {
 	// The tenth on top lets a lookup that runs to its limit still deliver.
 	ctx, cancel := context.WithDeadline(context.Background(), arrived.Add(r.timeout+r.timeout/10))
 	defer cancel()
@@ -113,7 +117,7 @@ func (r *resolver) share(code string, arrived time.Time) finding {
 	for {
 		flight := r.flights.DoChan(code, func() (any, error) {
 			number := r.begun.Add(1)
-			found := r.lookUp(code)
+			found := r.lookUp(code, favoured)
 			found.number = number
 			return found, nil
 		})

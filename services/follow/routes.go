@@ -79,14 +79,14 @@ func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (ta
 	if !httpd.AllowReads(ctx) {
 		return target{}, false
 	}
-	now := ctx.Time()
-	if wait := e.limiter.Take(e.config.Proxies.Client(ctx), tokens, now); wait > 0 {
+	now, client := ctx.Time(), e.config.Proxies.Client(ctx)
+	if wait := e.limiter.Take(client, tokens, now); wait > 0 {
 		httpd.TooMany(ctx, wait)
 		return target{}, false
 	}
 	found, err := target{}, errNoLink
 	if len(code) > 0 {
-		found, err = e.resolver.resolve(view(code), now)
+		found, err = e.resolver.resolve(view(code), client, now)
 	}
 	switch {
 	case errors.Is(err, errNoLink):

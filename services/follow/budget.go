@@ -1,0 +1,84 @@
+package follow
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+)
+
+const (
+	maxReadsPerLookup = 3
+	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
+	refreshShare = 0.25
+)
+
+// missAllowance is how many lookups that find nothing a client may cause, and still go first.
+var missAllowance = ratelimit.Rate{PerSecond: 1, Burst: 20}
+
+// budget shares out the reads of the table. A client that is within its allowance of misses is favoured: it competes
+// only with others like it. The rest get all that those leave, so when every client has one address, as behind a
+// proxy that isn't trusted, the budget is still used in full.
+type budget struct {
+	// Every read is charged to all, and those of a favoured client to favoured as well.
+	all, favoured, refreshes *rate.Limiter
+	misses                   *ratelimit.Limiter[netip.Addr]
+}
+
+func newBudget(readsPerSecond int) *budget {
+	limit := rate.Limit(readsPerSecond)
+	return &budget{
+		all: rate.NewLimiter(limit, max(readsPerSecond/10, maxReadsPerLookup)),
+		// This burst outlasts the allowances of scanners that all start at once: of some thirty, at the default rate.
+		favoured:  rate.NewLimiter(limit, max(readsPerSecond*2/3, maxReadsPerLookup)),
+		refreshes: rate.NewLimiter(limit*refreshShare, readsPerSecond/10+1),
+		misses:    ratelimit.New[netip.Addr](missAllowance),
+	}
+}
+
+// favours counts a lookup as a miss until acquit says otherwise, or a scanner could start a thousand before the first
+// had come back empty.
+func (b *budget) favours(client netip.Addr) bool { return b.misses.Take(client, 1, time.Now()) == 0 }
+
+// acquit is for a favoured lookup that has found its link.
+func (b *budget) acquit(client netip.Addr) { b.misses.Refund(client, time.Now()) }
+
+// tab is one lookup's use of the budget.
+type tab struct {
+	*budget
+	isFavoured bool
+	paid       bool // the next read is paid for
+}
+
+func (t *tab) limiter() *rate.Limiter {
+	if t.isFavoured {
+		return t.favoured
+	}
+	return t.all
+}
+
+// open pays for the first read. It waits for the budget while ctx lasts, unless there is an old answer to give. Those
+// who wait would then take it all, so a share of refreshes runs up a debt instead.
+func (t *tab) open(ctx context.Context, hasOld bool) bool {
+	if t.paid = t.limiter().Allow(); t.paid {
+		return true
+	}
+	if hasOld {
+		return t.refreshes.Allow()
+	}
+	t.paid = t.limiter().Wait(ctx) == nil
+	return t.paid
+}
+
+// charge runs up a debt for a read that isn't paid for, so that a lookup that was let in can finish.
+func (t *tab) charge() {
+	if !t.paid {
+		t.limiter().Reserve()
+	}
+	if t.paid = false; t.isFavoured {
+		t.all.Reserve()
+	}
+}
