@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/shortline-dev/shortline/services/internal/terminal"
 )
 
 // version is set by the Makefile.
@@ -51,6 +53,7 @@ func main() {
 
 // run returns the exit status: 1 if the command failed, and 2 if it was not understood.
 func run(ctx context.Context, args []string, c console) (status int) {
+	c.out, c.err = terminal.NewWriter(c.out), terminal.NewWriter(c.err)
 	helped := false
 	parser := kong.Must(new(cli),
 		kong.Name("shortline"),

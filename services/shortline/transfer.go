@@ -9,6 +9,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/client"
 	"github.com/shortline-dev/shortline/services/internal/progress"
+	"github.com/shortline-dev/shortline/services/internal/terminal"
 	"github.com/shortline-dev/shortline/services/internal/transfer"
 )
 
@@ -50,7 +51,7 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 		Client: server, DryRun: i.DryRun, Options: i.options(),
 		Refused: func(line int, cause string) {
 			bar.Clear()
-			fmt.Fprintf(c.err, "line %d: %s\n", line, cause)
+			fmt.Fprintf(c.err, "line %d: %s\n", line, terminal.Escape(cause))
 		},
 		Coded: func(l client.Link) {
 			bar.Clear()

@@ -32,7 +32,7 @@ func TestExportThenImportMovesEverything(t *testing.T) {
 	from.api(adminKey, 200, "GET", "/links/"+live, "")
 	from.api(adminKey, 204, "PUT", "/takedowns/"+down, "")
 	file := from.command("", "export").out
-	assert.Contains(t, file, `"'=HYPERLINK`)
+	assert.Contains(t, file, `"'""=HYPERLINK`)
 	assert.Contains(t, file, "\n'-exact,")
 
 	assert.Equal(t, result{out: "Dry run. Would import: 5. Already there: 0. Refused: 0.\n"}, to.command(file, "import", "-", "--dry-run"))

@@ -8,6 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/shortline-dev/shortline/services/internal/terminal"
 )
 
 // Bar is a spinner until it is told what to expect. A terminal that fails to draw it stops no work.
@@ -19,6 +21,7 @@ type Bar struct {
 
 // New returns a Bar that draws on w.
 func New(w io.Writer, label string) *Bar {
+	w = terminal.Raw(w)
 	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		w = io.Discard
 	}

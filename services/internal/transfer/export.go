@@ -3,6 +3,7 @@ package transfer
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"io"
 	"iter"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/terminal"
 )
 
 // exportHeader is a stored format: later releases may add columns, and must go on reading these.
@@ -28,7 +30,7 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 			return count, err
 		}
 		err = out.Write([]string{
-			guard(l.Code), l.ShortURL, l.URL, guard(l.Title), formatTime(l.CreatedAt), formatTime(l.ExpiresAt),
+			guard(l.Code), l.ShortURL, l.URL, titleCell(l.Title), formatTime(l.CreatedAt), formatTime(l.ExpiresAt),
 			strconv.FormatUint(l.Clicks, 10), string(l.Kind), l.Owner,
 			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
 		})
@@ -64,4 +66,24 @@ func unguard(cell string) string {
 		return text
 	}
 	return cell
+}
+
+var jsonEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// titleCell writes a title that has a control character as an apostrophe and a JSON string. No result of guard starts
+// like that, so an export from before there was this form can't be mistaken for it.
+func titleCell(title string) string {
+	if !strings.ContainsFunc(title, terminal.IsControl) {
+		return guard(title)
+	}
+	return `'"` + terminal.Escape(jsonEscapes.Replace(title)) + `"`
+}
+
+// titleOf decodes only what titleCell would write, so another program's cell that merely looks like it stays as it is.
+func titleOf(cell string) string {
+	var title string
+	if strings.HasPrefix(cell, `'"`) && json.Unmarshal([]byte(cell[1:]), &title) == nil && titleCell(title) == cell {
+		return title
+	}
+	return unguard(cell)
 }

@@ -123,7 +123,7 @@ func (f *file) linksOf(cells []string) ([]client.NewLink, error) {
 	var failed error
 	date := func(cell string) (time.Time, error) { return parseDate(cell, f.dateOrder) }
 	l := client.NewLink{
-		URL: f.cell(cells, URL), Title: unguard(f.cell(cells, Title)), Owner: f.cell(cells, owner),
+		URL: f.cell(cells, URL), Title: titleOf(f.cell(cells, Title)), Owner: f.cell(cells, owner),
 		Kind:      client.Kind(strings.ToLower(f.cell(cells, kind))),
 		CreatedAt: parsed(f, cells, Created, date, &failed), ExpiresAt: parsed(f, cells, Expires, date, &failed),
 		Clicks: parsed(f, cells, Clicks, parseCount, &failed), TakenDown: parsed(f, cells, takenDown, parseBool, &failed),

@@ -161,7 +161,7 @@ func TestRowsWithNoCode(t *testing.T) {
 func TestWhatIsExportedIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		code := rapid.StringMatching(`[A-Za-z0-9_-]{1,8}`).Draw(t, "code")
-		title := strings.TrimSpace(rapid.StringMatching(`['=+@",;\n\ta é-]{0,8}`).Draw(t, "title"))
+		title := strings.TrimSpace(rapid.StringMatching(`(['=+@",;\n\r\ta é\\\x00\x1b\x7f\x{9b}\x{202e}-]|'"|\\u001b){0,8}`).Draw(t, "title"))
 		if rapid.Bool().Draw(t, "a row in the title") {
 			title += "x" + strings.Repeat("\n", 1900) + "forged,,https://other.example/\ny"
 		}
@@ -173,7 +173,7 @@ func TestWhatIsExportedIsReadBack(t *testing.T) {
 		rows, err := csv.NewReader(strings.NewReader(file.String())).ReadAll()
 		require.NoError(t, err)
 		for _, cell := range rows[1] {
-			require.NotRegexp(t, `^[=+@-]`, cell)
+			require.NotRegexp(t, `^[=+@-]|[\pC]`, cell)
 		}
 		links, refusals := read(file.String(), Options{})
 		require.Empty(t, refusals)
@@ -181,8 +181,19 @@ func TestWhatIsExportedIsReadBack(t *testing.T) {
 	})
 }
 
+func TestTitlesOfAVersion1ExportAreReadAsTheyWereWritten(t *testing.T) {
+	manyLines := "x" + strings.Repeat("\n", 1900) + "forged,,https://other.example/\ny"
+	for _, title := range []string{"a\x1bb\tc\u202e", `\u001b`, `"\u001b"`, `'"\u001b"`, "=1", manyLines} {
+		var file bytes.Buffer
+		require.NoError(t, csv.NewWriter(&file).WriteAll([][]string{exportHeader, {"a", "", want.URL, guard(title)}}))
+		links, refusals := read(file.String(), Options{})
+		require.Empty(t, refusals)
+		assert.Equal(t, []client.NewLink{{Code: "a", URL: want.URL, Title: title}}, links)
+	}
+}
+
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May"} {
+	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May", `url,title` + "\n" + `a,'"\u001b"`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
