@@ -47,17 +47,17 @@ func login(mechanism, user, password string) []string {
 }
 
 // admin returns a client that may do anything, and has no metadata from before the call.
-func admin(t *testing.T) *kafkago.Client {
+func admin(t *testing.T, cluster *backends.Kafka) *kafkago.Client {
 	transport := &kafkago.Transport{}
 	t.Cleanup(transport.CloseIdleConnections)
-	return &kafkago.Client{Addr: kafkago.TCP(broker.Addrs...), Transport: transport, Timeout: rig.Patience}
+	return &kafkago.Client{Addr: kafkago.TCP(cluster.Addrs...), Transport: transport, Timeout: rig.Patience}
 }
 
 func topicName(namespace string, topic eventlog.Topic) string { return namespace + "." + string(topic) }
 
 // partitionCounts has an entry for each topic that the namespace has.
-func partitionCounts(t *testing.T, namespace string) map[eventlog.Topic]int {
-	conn, err := kafkago.DialContext(t.Context(), "tcp", broker.Addrs[0])
+func partitionCounts(t *testing.T, addr, namespace string) map[eventlog.Topic]int {
+	conn, err := kafkago.DialContext(t.Context(), "tcp", addr)
 	require.NoError(t, err)
 	defer conn.Close()
 	partitions, err := conn.ReadPartitions()
@@ -71,10 +71,12 @@ func partitionCounts(t *testing.T, namespace string) map[eventlog.Topic]int {
 	return counts
 }
 
-func awaitTopics(t *testing.T, namespace string, count int) {
+func awaitTopics(t *testing.T, cluster *backends.Kafka, namespace string, count int) {
 	require.NoError(t, rig.Await(func() error {
-		if found := partitionCounts(t, namespace); len(found) != count {
-			return fmt.Errorf("the broker shows %v, not %d topics", found, count)
+		for _, addr := range cluster.Addrs {
+			if found := partitionCounts(t, addr, namespace); len(found) != count {
+				return fmt.Errorf("a broker shows %v, not %d topics", found, count)
+			}
 		}
 		return nil
 	}))
@@ -85,10 +87,10 @@ func deleteTopics(t *testing.T, namespace string) {
 	for _, topic := range eventlog.Topics() {
 		request.Topics = append(request.Topics, topicName(namespace, topic))
 	}
-	response, err := admin(t).DeleteTopics(t.Context(), request)
+	response, err := admin(t, broker).DeleteTopics(t.Context(), request)
 	require.NoError(t, err)
 	for topic, err := range response.Errors {
 		require.NoError(t, err, topic)
 	}
-	awaitTopics(t, namespace, 0)
+	awaitTopics(t, broker, namespace, 0)
 }

@@ -105,7 +105,7 @@ func aclsOf(t *testing.T, command, namespace string) (acls []kafkago.ACLEntry) {
 
 // allow returns once the broker has the ACLs.
 func allow(t *testing.T, acls []kafkago.ACLEntry) {
-	client := admin(t)
+	client := admin(t, broker)
 	created, err := client.CreateACLs(t.Context(), &kafkago.CreateACLsRequest{ACLs: acls})
 	require.NoError(t, err)
 	for _, err := range created.Errors {
@@ -139,8 +139,9 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	partitions := fmt.Sprint("--partitions=", d.Partitions)
 	_, err := d.Run("setup", as("follow", partitions)...)
 	require.Error(t, err, "the broker enforces the ACLs")
-	_, err = d.Run("setup", as("setup", partitions)...)
+	out, err := d.Run("setup", as("setup", partitions)...)
 	require.NoError(t, err)
+	assert.NotContains(t, out, "level=WARN", "it only warns if it may not read the topics' settings")
 
 	// With no writer yet, only the commands have the link.
 	shorten, follow, manage := start(t, d, "shorten", as("shorten")...), start(t, d, "follow", as("follow")...), start(t, d, "manage", as("manage")...)
@@ -181,6 +182,6 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 		require.NoError(t, err)
 	}
 	for _, p := range []*rig.Process{shorten, follow, manage, writer} {
-		assert.NotRegexp(t, "(?i)authoriz", logOf(t, p), p.Name)
+		assert.NotRegexp(t, "(?i)authoriz|refused", logOf(t, p), p.Name)
 	}
 }
