@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
@@ -11,8 +12,12 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/eventlog"
 )
 
-// overloadConnections is more than one core can answer within the time that a create waits for Kafka.
-const overloadConnections = 8192
+// The numbers of connections that create at once.
+var (
+	withinCapacity = []int{64, 256, 1024}
+	// The first is about as many as an edge keeps open, and the second is three times that.
+	pastCapacity = []int{2500, 8192}
+)
 
 // overload asks more of a deployment than it can do, in two ways, and watches it recover.
 func (b *bench) overload() error { return errors.Join(b.slowKafka(), b.tooManyCreates()) }
@@ -30,23 +35,22 @@ func (b *bench) tooManyCreates() error {
 	}
 	type run struct {
 		conns   int
-		length  time.Duration
 		creates outcomes
 		direct  string
 	}
 	// This warms the broker up, and gives the writer a backlog, so that it is equally busy in all the runs.
 	surge(b.ctx, s.shorten, connections, *duration)
-	runs := []run{{conns: 64, length: *duration}, {conns: 256, length: *duration}, {conns: 1024, length: *duration}, {conns: overloadConnections, length: long}}
+	var runs []run
 	var best float64
-	for i := range runs {
-		r := &runs[i]
-		r.direct = s.directShare(func() { r.creates = surge(b.ctx, s.shorten, r.conns, r.length) })
-		if r.conns < overloadConnections {
-			best = max(best, r.creates.rate(r.length))
+	for _, conns := range slices.Concat(withinCapacity, pastCapacity) {
+		r := run{conns: conns}
+		r.direct = s.directShare(func() { r.creates = surge(b.ctx, s.shorten, conns, *duration) })
+		if runs = append(runs, r); slices.Contains(withinCapacity, conns) {
+			best = max(best, r.creates.rate(*duration))
 		}
 	}
 	for _, r := range runs {
-		s.add(fmt.Sprint(r.conns, " connections"), "creates", r.creates, r.length, best, r.direct)
+		s.add(fmt.Sprint(r.conns, " connections"), "creates", r.creates, *duration, best, r.direct)
 	}
 	s.recovery("the overload", long)
 	backlog, err := d.Backlog(deployment.WriterGroup, eventlog.Commands)
