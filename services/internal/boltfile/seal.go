@@ -76,7 +76,8 @@ func (f *File) SetIncomplete(incomplete bool) error {
 // RecordPeer makes an empty commit, which records how far the peer has come, unless this process has made no commit
 // to either file or has met damage in one.
 func (f *File) RecordPeer() error {
-	if f.peer == nil || !f.wrote.Load() && !f.peer.wrote.Load() || f.damage.Load() != nil || f.peer.damage.Load() != nil {
+	sound := func(f *File) bool { return f.damage.Load() == nil }
+	if f.peer == nil || !f.wrote.Load() && !f.peer.wrote.Load() || !sound(f) || !sound(f.peer) {
 		return nil
 	}
 	return f.Update(func(tx *Tx) error {

@@ -1,6 +1,7 @@
 package boltfile
 
 import (
+	"encoding/binary"
 	"strconv"
 
 	bolt "go.etcd.io/bbolt"
@@ -80,11 +81,16 @@ func (tx *Tx) Delete(bucket *bolt.Bucket, key []byte) error {
 	return bucket.Delete(key)
 }
 
-// NextSequence raises the bucket's sequence, and returns it.
-func (tx *Tx) NextSequence(bucket *bolt.Bucket) (uint64, error) {
-	tx.seal.Sum++
+// Append puts value under the bucket's sequence, as 8 bytes with the highest first, and returns the raised sequence.
+// The bucket may have no other keys, which spares the search for an old value.
+func (tx *Tx) Append(bucket *bolt.Bucket, value []byte) (next uint64, err error) {
+	if next, err = bucket.NextSequence(); err != nil {
+		return 0, err
+	}
+	key := binary.BigEndian.AppendUint64(nil, next-1)
+	tx.seal.Sum += 1 + checksum(key, value)
 	tx.changed = true
-	return bucket.NextSequence()
+	return next, bucket.Put(key, value)
 }
 
 // Parent is a bucket or a transaction, either of which holds buckets.

@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
@@ -98,11 +97,6 @@ func (l *Log) flush(writes []write) error {
 
 func putNext(tx *boltfile.Tx, records *bolt.Bucket, stored []byte) (end int64, err error) {
 	records.FillPercent = 1 // keys only rise, so a full page is never split again
-	sequence, err := tx.NextSequence(records)
-	if err != nil {
-		return 0, err
-	}
-	var key [intSize]byte
-	binary.BigEndian.PutUint64(key[:], sequence-1)
-	return int64(sequence), tx.Put(records, key[:], stored)
+	next, err := tx.Append(records, stored)
+	return int64(next), err
 }
