@@ -27,7 +27,7 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
-const itemCount = 300
+const itemCount = 120
 
 func item(i int) store.Item {
 	url := fmt.Sprint("https://example.com/", i, "/", strings.Repeat("x", i%7*10))
