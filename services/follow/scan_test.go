@@ -104,20 +104,20 @@ func TestAScanDoesNotKeepOthersFromTheirLinks(t *testing.T) {
 			scanned(t, rate, func(s *scan) {
 				const scanners, typist = 25, 250
 				others, typists, scannersOwn := s.uncached("other", 200), s.uncached("typist", 60), s.uncached("scanner", 30)
-				var scanning, real, typed, mistyped, byScanner statuses
+				var scanning, followed, typed, mistyped, byScanner statuses
 				for client := range byte(scanners) {
 					for i := range 100 {
 						s.ask(client, unknownCode(client, 50_000+i), &scanning)
 					}
 					s.spread(200*scanSeconds, func(i int) { s.ask(client, unknownCode(client, i), &scanning) })
 				}
-				s.spread(len(others), func(i int) { s.ask(byte(100+i%50), others[i], &real) })
+				s.spread(len(others), func(i int) { s.ask(byte(100+i%50), others[i], &followed) })
 				s.spread(len(typists), func(i int) { s.ask(typist, typists[i], &typed) })
 				s.spread(10, func(i int) { s.ask(typist, unknownCode(typist, i), &mistyped) })
 				s.spread(len(scannersOwn), func(i int) { s.ask(0, scannersOwn[i], &byScanner) })
 				s.running.Wait()
 
-				assert.Equal(t, map[int]int{302: len(others)}, real.count)
+				assert.Equal(t, map[int]int{302: len(others)}, followed.count)
 				assert.Equal(t, map[int]int{302: len(typists)}, typed.count)
 				assert.Equal(t, map[int]int{404: 10}, mistyped.count)
 				assert.Equal(t, len(scannersOwn), byScanner.count[302]+byScanner.count[503], "never a false 404")
@@ -133,11 +133,11 @@ func TestOneAddressCanUseTheWholeBudget(t *testing.T) {
 	scanned(t, ratelimit.Rate{}, func(s *scan) {
 		const misses = 900 * scanSeconds
 		links := s.uncached("link", 300)
-		var missed, real statuses
+		var missed, followed statuses
 		s.spread(misses, func(i int) { s.ask(1, unknownCode(1, i), &missed) })
-		s.spread(len(links), func(i int) { s.ask(1, links[i], &real) })
+		s.spread(len(links), func(i int) { s.ask(1, links[i], &followed) })
 		s.running.Wait()
-		assert.Equal(t, map[int]int{302: len(links)}, real.count)
+		assert.Equal(t, map[int]int{302: len(links)}, followed.count)
 		assert.Equal(t, map[int]int{404: misses}, missed.count)
 	})
 }

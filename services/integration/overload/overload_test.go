@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -57,7 +58,12 @@ func loads() map[string]load {
 	for i := range 24 {
 		shifting += get("/go", strings.Repeat("a: b\r\n", i)+"c: "+filler(8)+"\r\n")
 	}
+	var kept string // these fill every buffer that the server keeps from one request to the next
+	for i := range 5 {
+		kept += get("/go?"+filler(1)[:1000], strings.Repeat("a: b\r\n", 6*i)+strings.Repeat(filler(1)[:48]+": "+filler(1)[:200]+"\r\n", 6))
+	}
 	return map[string]load{
+		"idle after kept heads":  {6000, kept},
 		"announced batches":      {2000, post("/api/v1/batch", "", 4<<20, "{")},
 		"half-sent batches":      {200, post("/api/v1/batch", key, 4<<20, filler(3000))},
 		"batches of tiny links":  {40, post("/api/v1/batch", key, len(tinyLinks), tinyLinks)},
@@ -100,11 +106,12 @@ func TestMemoryIsBoundedWhateverClientsSend(t *testing.T) {
 			require.NoError(t, rig.Await(func() error { return server.API("POST", "/batch", batch).Is(http.StatusOK, "") }))
 			awaitRest(t, server)
 
-			asked, failed := stopFollowing()
+			times, failed := stopFollowing()
 			peak := peakMB(t, server)
-			t.Logf("at most %d MB resident; %d of %d redirects failed", peak, failed, asked)
+			t.Logf("at most %d MB resident; %d of %d redirects failed; the median took %v and the slowest %v",
+				peak, failed, len(times), times[len(times)/2].Round(time.Millisecond), times[len(times)-1].Round(time.Millisecond))
 			assert.Less(t, peak, promisedMB+cacheMB)
-			assert.LessOrEqual(t, failed, 1+asked/100)
+			assert.LessOrEqual(t, failed, 1+len(times)/100)
 		})
 	}
 }
@@ -123,21 +130,25 @@ func serve(t *testing.T, binary string) *rig.Process {
 }
 
 // keepFollowing asks for a redirect again and again until stop, each time on a new connection.
-func keepFollowing(server *rig.Process) (stop func() (asked, failed int)) {
-	var asked, failed int
+func keepFollowing(server *rig.Process) (stop func() (sorted []time.Duration, failed int)) {
+	var times []time.Duration
+	var failed int
 	var following sync.WaitGroup
 	var stopped atomic.Bool
 	following.Go(func() {
 		for pace := time.Tick(20 * time.Millisecond); !stopped.Load(); <-pace {
-			if asked++; !redirects(server) {
+			began := time.Now()
+			if !redirects(server) {
 				failed++
 			}
+			times = append(times, time.Since(began))
 		}
 	})
-	return func() (int, int) {
+	return func() ([]time.Duration, int) {
 		stopped.Store(true)
 		following.Wait()
-		return asked, failed
+		slices.Sort(times)
+		return times, failed
 	}
 }
 

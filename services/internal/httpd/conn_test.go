@@ -66,3 +66,19 @@ func TestAnOrdinaryRequestAllocatesNothing(t *testing.T) {
 func TestLoadBalancersCloseAnIdleConnectionFirst(t *testing.T) {
 	require.Greater(t, newServer(new(Mux)).IdleTimeout, 600*time.Second)
 }
+
+func TestARouteDeclaresItsWriteTimeout(t *testing.T) {
+	mux := NewMux(slog.New(slog.DiscardHandler), prometheus.NewRegistry(), nil)
+	admit := func(*fasthttp.RequestCtx, []byte) Admission {
+		return Admission{Serve: func(*fasthttp.RequestCtx, []byte) {}}
+	}
+	mux.HandleRoute("a", Route{Admit: admit})
+	mux.HandleRoute("a/long", Route{Admit: admit, WriteTimeout: time.Hour})
+	for target, want := range map[string]time.Duration{"/a": writeTimeout, "/a/long": time.Hour, "/a/longer": writeTimeout} {
+		near, _ := net.Pipe()
+		c := newConn(&scriptedConn{near, "GET " + target + " HTTP/1.1\r\nHost: x\r\n\r\n", 1}, mux.room)
+		before := time.Now()
+		require.NoError(t, newServer(mux).ServeConn(c))
+		require.WithinRange(t, c.write.set, before.Add(want), time.Now().Add(want), target)
+	}
+}

@@ -23,7 +23,10 @@ func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
 	if admitted.Serve == nil {
 		admitted = r.admit(ctx, rest)
 	}
-	c.keyed = admitted.Keyed
+	if c.keyed = admitted.Keyed; c.keyed && !c.hold(0) {
+		refuseUnreadable(ctx, errNoRoom)
+		return
+	}
 	switch {
 	case admitted.Serve == nil, r.Admit == nil, !hasBody(ctx):
 		c.skipBody(ctx)

@@ -37,7 +37,7 @@ type limited struct {
 	release  chan struct{}
 }
 
-// serveLimited has the routes /echo, which refuses a wrong key, /echo/small, /plain, /large and /wait.
+// serveLimited has the routes /echo, which refuses a wrong key, /echo/small, /plain, /large, /wait and /keyed-wait.
 func serveLimited(t *testing.T) limited {
 	s := limited{Process: dt.New(t).Join(), t: t, admitted: new(atomic.Int32), release: make(chan struct{})}
 	admit := func(ctx *fasthttp.RequestCtx, _ []byte) httpd.Admission {
@@ -55,10 +55,14 @@ func serveLimited(t *testing.T) limited {
 		mux.HandleRoute("echo/small", httpd.Route{Admit: admit, MaxBodyBytes: 1 << 10})
 		mux.Handle("plain", func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(ctx.PostBody()) })
 		mux.Handle("large", func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(make([]byte, 500<<10)) })
-		mux.Handle("wait", func(*fasthttp.RequestCtx, []byte) {
+		wait := func(*fasthttp.RequestCtx, []byte) {
 			s.admitted.Add(1)
 			<-s.release
-		})
+		}
+		mux.Handle("wait", wait)
+		mux.HandleRoute("keyed-wait", httpd.Route{Admit: func(*fasthttp.RequestCtx, []byte) httpd.Admission {
+			return httpd.Admission{Serve: wait, Keyed: true}
+		}})
 	})
 	return s
 }
@@ -167,12 +171,14 @@ func TestStalledBodiesGiveWay(t *testing.T) {
 	s := serveLimited(t)
 	half := strings.Repeat("x", 50_000)
 	slowKeyed := s.send(head("/echo", keyed+length(2*len(half))) + half)
-	dt.Await(t, "the keyed body", func() bool { return s.held() > 150_000 })
-	var stalled []client
+	dt.Await(t, "the keyed body", func() bool { return s.held() > 170_000 })
+	stall := func() client { return s.send(head("/echo", length(2*len(half))) + half) }
+	before, oldest := s.held(), stall()
+	dt.Await(t, "the first keyless body", func() bool { return s.held() > before+170_000 })
 	for range 30 {
-		stalled = append(stalled, s.send(head("/echo", length(2*len(half)))+half))
+		stall()
 	}
-	answer := stalled[0].answer()
+	answer := oldest.answer()
 	assert.Equal(t, []any{503, "1"}, []any{answer.Status, answer.Header.Get("Retry-After")})
 	assert.Equal(t, "small", s.Do("POST", "/echo", "small").Body)
 	assert.Equal(t, half+half, slowKeyed.send(half).answer().Body)
@@ -234,4 +240,15 @@ func TestRunningOutOfFilesDoesNotStopTheServer(t *testing.T) {
 		assert.NoError(t, httpd.Serve(ctx, &exhaustedOnce{Listener: listener}, httpd.NewMux(p.Logger, p.Registry, nil)))
 	})
 	assert.Equal(t, 200, dt.Server{T: t, Addr: listener.Addr().String()}.Get("/healthz").Status)
+}
+
+func TestKeyedRequestsInWorkLeaveRoomForOthers(t *testing.T) {
+	s := serveLimited(t)
+	defer close(s.release)
+	refused := func() int { return int(s.Metric("shortline_http_shed_total", "refused")) }
+	for sent := 1; refused() == 0; sent++ {
+		s.send(head("/keyed-wait", ""))
+		dt.Await(t, "the request", func() bool { return int(s.admitted.Load())+refused() == sent })
+	}
+	assert.Equal(t, 200, s.Get("/healthz").Status)
 }

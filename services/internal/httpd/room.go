@@ -22,6 +22,8 @@ const (
 	keyedPatience = time.Second
 	// Finding whom to evict takes a look at every connection, so each look frees this part of an account on top.
 	spareFraction = 32
+	// Connections that wait for a share can't be evicted, so only this many may, and as many again that ask for little.
+	queueLength = 128
 )
 
 // room bounds the memory that clients can make a server hold. When it is full, it evicts the connections that have
@@ -30,7 +32,7 @@ type room struct {
 	mu    sync.Mutex
 	freed sync.Cond
 	conns map[*conn]struct{}
-	// A connection that holds more than an ordinary request counts against one of the two shares too. They leave
+	// A request that has a key, or holds more than an ordinary one, counts against a share too. They leave
 	// part of the whole to the others, such as redirects.
 	whole, keyed, keyless account
 
@@ -38,7 +40,12 @@ type room struct {
 }
 
 // account counts bytes. Those that are leaving belong to evicted connections that have not closed yet.
-type account struct{ size, used, leaving int }
+type account struct {
+	size, used, leaving int
+	// turn lets one connection at a time wait for a share. Each that leaves would otherwise wake them all.
+	turn   sync.Mutex
+	queued int
+}
 
 // tenancy is what a connection has of the room, whose mutex guards it.
 type tenancy struct {
@@ -117,7 +124,20 @@ func (r *room) resize(c *conn, extra int, keyed bool) bool {
 	if c.share == share {
 		shareGrowth = growth
 	}
-	for !share.fits(shareGrowth) || !r.whole.fits(growth) {
+	fits := func() bool { return share.fits(shareGrowth) && r.whole.fits(growth) }
+	if !fits() {
+		if share.queued >= queueLength && (extra > connectionBytes || share.queued >= 2*queueLength) {
+			r.refusals.Inc()
+			return false
+		}
+		share.queued++
+		r.mu.Unlock()
+		share.turn.Lock()
+		defer share.turn.Unlock()
+		r.mu.Lock()
+		share.queued--
+	}
+	for !fits() {
 		short, wanted := share, shareGrowth
 		if share.fits(shareGrowth) {
 			short, wanted = &r.whole, growth
@@ -125,6 +145,9 @@ func (r *room) resize(c *conn, extra int, keyed bool) bool {
 		if !r.await(short, wanted, burden(cost, c.waited(time.Now())), keyed) {
 			return false
 		}
+	}
+	if _, inside := r.conns[c]; !inside { // a shutdown has closed it meanwhile
+		return false
 	}
 	r.dropExtra(c)
 	c.extra, c.share = extra, share
@@ -182,13 +205,16 @@ func (r *room) evict(from *account, lacking int, askersBurden float64, keyed boo
 	}
 	var candidates []candidate
 	now, available, stalling := time.Now(), 0, burden(connectionBytes, patience)
+	if from == &r.keyless {
+		stalling = 0
+	}
 	for c := range r.conns {
 		if from != &r.whole && c.share != from || !c.waitsForClient() {
 			continue
 		}
 		waited := c.waited(now)
 		b := burden(connectionBytes+c.extra, waited)
-		evictable := keyed || b > askersBurden && (b > stalling || from == &r.keyless)
+		evictable := keyed || b > max(stalling, askersBurden)
 		if c.share == &r.keyed {
 			evictable = keyed && waited > keyedPatience && b > askersBurden
 		}

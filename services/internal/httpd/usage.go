@@ -24,6 +24,8 @@ const (
 // that is past one of these sizes are dropped.
 const (
 	keptTargetBytes   = 1 << 10
+	keptHeaderBytes   = 2 << 10
+	keptNameBytes     = 48
 	keptLines         = 32
 	keptLineBytes     = 256
 	keptLocationBytes = 2 << 10
@@ -68,6 +70,9 @@ func (c *conn) releaseIfIdle() {
 // hold reports whether there is room for the request's head and for this many bytes more.
 func (c *conn) hold(buffered int) bool {
 	extra := max(c.arrived.cost()+buffered-ordinaryBytes, 0)
+	if c.keyed {
+		extra = max(extra, 1) // it counts against the keyed share in any case, since it may be in work for seconds
+	}
 	if extra != c.held && !c.room.resize(c, extra, c.keyed) {
 		return false
 	}
@@ -87,13 +92,17 @@ func trackState(accepted net.Conn, state fasthttp.ConnState) {
 }
 
 func hasLargeHead(ctx *fasthttp.RequestCtx) bool {
-	lines := 0
-	for line := range bytes.Lines(ctx.Request.Header.RawHeaders()) {
-		if lines++; lines > keptLines || len(line) > keptLineBytes {
+	headers, lines := ctx.Request.Header.RawHeaders(), 0
+	if len(headers) > keptHeaderBytes || len(ctx.Request.Header.RequestURI()) > keptTargetBytes {
+		return true
+	}
+	// Each line has buffers of its own, so requests that are each small could still add up.
+	for line := range bytes.Lines(headers) {
+		if lines++; lines > keptLines || len(line) > keptLineBytes || bytes.IndexByte(line, ':') > keptNameBytes {
 			return true
 		}
 	}
-	return len(ctx.Request.Header.RequestURI()) > keptTargetBytes
+	return false
 }
 
 // largeAnswerBytes is what the answer holds until the client has read it, or 0 for an ordinary one.
