@@ -428,10 +428,10 @@ components:
     Gone: { description: "The link is expired, deleted, taken down or blocked.", content: *problem }
     TooLarge: { description: The request's head or body is over its limit., content: *problem }
     TooMany:
-      description: The client or key is over its rate.
+      description: The client or key is over its rate, or the address has sent too many wrong keys.
       headers: &retry { Retry-After: { required: true, schema: { type: integer } } }
       content: *problem
-    Unavailable: { description: The service can't be sure just now., headers: *retry, content: *problem }
+    Unavailable: { description: "The service can't be sure, or has no room for the request, just now.", headers: *retry, content: *problem }
     Unpublished:
       description: The change is saved, but the edges were not told yet. They show it within 15 minutes.
       content: *link
