@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/segmentio/kafka-go"
 	"github.com/testcontainers/testcontainers-go"
+	tcnetwork "github.com/testcontainers/testcontainers-go/network"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -46,8 +47,11 @@ type Kafka struct {
 	// Secure is nil unless [KafkaOptions.Secure] was set.
 	Secure *SecureListener
 
-	engine  *client.Client
-	network *brokerNetwork
+	engine *client.Client
+	// Records travel on network. The controllers have a network of their own, so that it can be cut alone.
+	network, control *brokerNetwork
+	// creators make each broker's container.
+	creators []func(context.Context) error
 }
 
 // StartKafka returns a cluster with no topics, once every broker knows all the others.
@@ -84,8 +88,10 @@ func (k *Kafka) Close() error {
 	for _, broker := range k.Brokers {
 		errs = append(errs, broker.remove(ctx))
 	}
-	if k.network != nil {
-		errs = append(errs, k.network.Remove(ctx))
+	for _, network := range []*brokerNetwork{k.network, k.control} {
+		if network != nil {
+			errs = append(errs, network.Remove(ctx))
+		}
 	}
 	if k.Secure != nil {
 		errs = append(errs, os.Remove(k.Secure.CAFile))
@@ -106,6 +112,10 @@ func (k *Kafka) start(ctx context.Context, options KafkaOptions) error {
 	}
 	if k.network, err = newBrokerNetwork(ctx, k.engine); err != nil {
 		return fmt.Errorf("create the brokers' network: %w", err)
+	}
+	// An internal network is never a container's default route, so leaving it does not move the published ports.
+	if k.control, err = newBrokerNetwork(ctx, k.engine, tcnetwork.WithInternal()); err != nil {
+		return fmt.Errorf("create the controllers' network: %w", err)
 	}
 	for i, addr := range addrs[:size] {
 		if err := k.addBroker(ctx, i+1, addr, options); err != nil {
@@ -139,22 +149,26 @@ func (k *Kafka) addBroker(ctx context.Context, id int, addr string, options Kafk
 	}
 	env := k.brokerEnv(id, options.Brokers, advertised)
 	ports := map[string]string{"9092/tcp": addr}
-	var files []testcontainers.ContainerFile
 	if k.Secure != nil {
 		ports[securePort+"/tcp"] = k.Secure.Addrs[id-1]
-		files = append(files, textFile(keystorePath, k.Secure.keystore))
 		addSecureListener(env, k.Secure.Addrs[id-1])
 	}
 	maps.Copy(env, options.Env)
 
-	err := broker.create(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_KAFKA_IMAGE"), defaultKafkaImage), ports,
-		append(k.network.join(id), testcontainers.WithEnv(env), testcontainers.WithFiles(files...))...)
-	if err != nil {
+	create := func(ctx context.Context) error {
+		settings := append(k.network.join(id), testcontainers.WithEnv(env))
+		if k.Secure != nil {
+			settings = append(settings, testcontainers.WithFiles(textFile(keystorePath, k.Secure.keystore)))
+		}
+		return broker.create(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_KAFKA_IMAGE"), defaultKafkaImage), ports, settings...)
+	}
+	if err := create(ctx); err != nil {
 		return err
 	}
 	k.Brokers = append(k.Brokers, broker)
 	k.Addrs = append(k.Addrs, advertised)
-	return nil
+	k.creators = append(k.creators, create)
+	return k.JoinControllers(ctx, id)
 }
 
 func brokerName(id int) string {
@@ -164,7 +178,7 @@ func brokerName(id int) string {
 func (k *Kafka) brokerEnv(id, size int, advertised string) map[string]string {
 	var voters []string
 	for voter := 1; voter <= size; voter++ {
-		voters = append(voters, fmt.Sprintf("%d@%s:9093", voter, k.network.addr(voter)))
+		voters = append(voters, fmt.Sprintf("%d@%s:9093", voter, k.control.addr(voter)))
 	}
 	env := map[string]string{
 		"KAFKA_NODE_ID":                          strconv.Itoa(id),

@@ -3,6 +3,7 @@ package backends
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"sync"
 
@@ -22,7 +23,7 @@ type brokerNetwork struct {
 var choosingSubnet sync.Mutex
 
 // newBrokerNetwork lets Docker find a free subnet, and then asks for that one: only then may addresses be fixed.
-func newBrokerNetwork(ctx context.Context, engine *client.Client) (*brokerNetwork, error) {
+func newBrokerNetwork(ctx context.Context, engine *client.Client, options ...tcnetwork.NetworkCustomizer) (*brokerNetwork, error) {
 	choosingSubnet.Lock()
 	defer choosingSubnet.Unlock()
 	trial, err := tcnetwork.New(ctx, tcnetwork.WithLabels(labels()))
@@ -34,7 +35,8 @@ func newBrokerNetwork(ctx context.Context, engine *client.Client) (*brokerNetwor
 		return nil, err
 	}
 	subnet := found.Network.IPAM.Config[0].Subnet
-	made, err := tcnetwork.New(ctx, tcnetwork.WithLabels(labels()), tcnetwork.WithIPAM(&network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}}))
+	options = append(options, tcnetwork.WithLabels(labels()), tcnetwork.WithIPAM(&network.IPAM{Config: []network.IPAMConfig{{Subnet: subnet}}}))
+	made, err := tcnetwork.New(ctx, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,4 +56,26 @@ func (n *brokerNetwork) join(id int) []testcontainers.ContainerCustomizer {
 			settings[n.Name].IPAMConfig = &network.EndpointIPAMConfig{IPv4Address: n.addr(id)}
 		}),
 	}
+}
+
+// CutFromControllers takes the broker with this node id off the controllers' network. Clients and the other
+// brokers still reach it, and it goes on believing what it last heard.
+func (k *Kafka) CutFromControllers(ctx context.Context, id int) error {
+	options := client.NetworkDisconnectOptions{Container: k.Brokers[id-1].container.ID}
+	if _, err := k.engine.NetworkDisconnect(ctx, k.control.ID, options); err != nil {
+		return fmt.Errorf("cut %s off from the controllers: %w", brokerName(id), err)
+	}
+	return nil
+}
+
+// JoinControllers undoes CutFromControllers.
+func (k *Kafka) JoinControllers(ctx context.Context, id int) error {
+	_, err := k.engine.NetworkConnect(ctx, k.control.ID, client.NetworkConnectOptions{
+		Container:      k.Brokers[id-1].container.ID,
+		EndpointConfig: &network.EndpointSettings{IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: k.control.addr(id)}},
+	})
+	if err != nil {
+		return fmt.Errorf("join %s to the controllers: %w", brokerName(id), err)
+	}
+	return nil
 }

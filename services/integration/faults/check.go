@@ -18,6 +18,8 @@ var (
 	ErrNeverBack   = errors.New("promise 4, a code keeps its owner and an edge never goes back")
 	ErrOutage      = errors.New("promise 6, any one backend may be down")
 	ErrClicks      = errors.New("a click counts once")
+	ErrUnanswered  = errors.New("an edge that is up answers")
+	ErrRewound     = errors.New("only a new topic is read from its start again")
 	ErrTooLittle   = errors.New("the run proves too little")
 )
 
@@ -25,7 +27,11 @@ var (
 var OutageRows = []string{"writer", "DynamoDB", "Kafka", "both"}
 
 // Least is what a run must have to count.
-type Least struct{ Creates, Faults int }
+type Least struct {
+	Creates, Faults int
+	// Rows are those of the table of outages that it must try.
+	Rows []string
+}
 
 // gone stands for a link that is deleted or taken down, in place of its URL.
 const gone = "gone"
@@ -52,6 +58,8 @@ func Check(h History, least Least) error {
 	c.checkFollows()
 	c.checkEnd()
 	c.checkClicks()
+	c.checkAnswers()
+	c.checkRewinds()
 	c.checkCoverage(least)
 	return errors.Join(c.broken...)
 }
@@ -189,18 +197,40 @@ func (c *checker) checkClicks() {
 	}
 }
 
+func (c *checker) checkAnswers() {
+	for _, op := range c.Ops {
+		if op.Status == 0 && !op.Interrupted {
+			c.breaks(ErrUnanswered, "%s was neither down nor paused from %v to %v: %s", op.Edge, op.Start, op.End, op.Failure)
+		}
+	}
+}
+
+func (c *checker) checkRewinds() {
+	for _, r := range c.Rewinds {
+		if !slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Destroys && f.covers(r.Seen) }) {
+			c.breaks(ErrRewound, "by %v: %s", r.Seen, r.Line)
+		}
+	}
+	// Without this, a change to the message would turn the check above off.
+	for _, f := range c.Faults {
+		if f.Destroys && !slices.ContainsFunc(c.Rewinds, func(r Rewind) bool { return f.covers(r.Seen) }) {
+			c.breaks(ErrTooLittle, "no service said that it started over during %q at %v", f.Name, f.Start)
+		}
+	}
+}
+
 func (c *checker) checkCoverage(least Least) {
 	for _, row := range OutageRows {
-		if len(c.Outages[row]) == 0 {
+		if len(c.Outages[row]) == 0 && slices.Contains(least.Rows, row) {
 			c.breaks(ErrTooLittle, "the outage of %s was never tried", row)
 		}
 		if err := errors.Join(c.Outages[row]...); err != nil {
 			c.breaks(ErrOutage, "with %s down: %v", row, err)
 		}
 	}
-	creates, follows := c.tally(Create), c.tally(Follow)
-	if creates.succeeded < least.Creates || follows.succeeded < least.Creates || c.faultCount() < least.Faults {
+	creates, follows := tallyOf(c.Ops, Create), tallyOf(c.Ops, Follow)
+	if creates.succeeded < least.Creates || follows.succeeded < least.Creates || len(c.Faults) < least.Faults {
 		c.breaks(ErrTooLittle, "%d creates, %d redirects and %d faults, of %d, %[4]d and %d",
-			creates.succeeded, follows.succeeded, c.faultCount(), least.Creates, least.Faults)
+			creates.succeeded, follows.succeeded, len(c.Faults), least.Creates, least.Faults)
 	}
 }

@@ -13,17 +13,22 @@ func at(second int, kind Kind, code, url string, status int) Op {
 	return Op{Kind: kind, Edge: "a", Start: start, End: start + time.Millisecond, Code: code, URL: url, Status: status}
 }
 
+var little = Least{Creates: 1, Faults: 1, Rows: OutageRows}
+
 func soundHistory() History {
 	click := at(2, Follow, "hash", "u", 302)
 	click.Click = true
+	toDeadEdge := at(3, Create, "", "w", 0)
+	toDeadEdge.Interrupted = true
 	return History{
 		Ops: []Op{
 			at(0, Follow, "hash", "", 404), at(1, Create, "hash", "u", 200), click, at(3, Follow, "hash", "", 503),
 			at(1, Name, "alias", "v1", 201), at(2, Edit, "alias", "v2", 503), at(3, Follow, "alias", "v1", 302),
 			at(4, Follow, "alias", "v2", 302), at(5, Edit, "alias", "v2", 200), at(6, Remove, "alias", "", 204),
-			at(7, Follow, "alias", "", 410),
+			at(7, Follow, "alias", "", 410), toDeadEdge,
 		},
-		Faults:  map[string]int{"kill": 1},
+		Faults:  []Fault{{Name: "kill", Start: time.Second, End: 4 * time.Second}, {Name: "wipe", Start: 5 * time.Second, End: 7 * time.Second, Destroys: true}},
+		Rewinds: []Rewind{{Seen: 7 * time.Second}},
 		Outages: map[string][]error{"writer": {nil}, "DynamoDB": {nil}, "Kafka": {nil}, "both": {nil}},
 		Stored:  map[string]string{"hash": "u", "alias": "v2"},
 		Last:    map[string]Op{"hash": at(9, Follow, "hash", "u", 302), "alias": at(9, Follow, "alias", "", 410)},
@@ -32,11 +37,14 @@ func soundHistory() History {
 }
 
 func TestCheckerPassesASoundHistory(t *testing.T) {
-	assert.NoError(t, Check(soundHistory(), Least{Creates: 1, Faults: 1}))
+	assert.NoError(t, Check(soundHistory(), little))
 }
 
 func TestCheckerNamesTheBrokenPromise(t *testing.T) {
 	add := func(op Op) func(*History) { return func(h *History) { h.Ops = append(h.Ops, op) } }
+	rewind := func(seen time.Duration) func(*History) {
+		return func(h *History) { h.Rewinds = append(h.Rewinds, Rewind{Seen: seen}) }
+	}
 	for name, c := range map[string]struct {
 		spoil func(*History)
 		want  error
@@ -54,6 +62,12 @@ func TestCheckerNamesTheBrokenPromise(t *testing.T) {
 		"a lost removal":          {func(h *History) { h.Last["alias"] = at(9, Follow, "alias", "v2", 302) }, ErrDurable},
 		"a click counted twice":   {func(h *History) { h.Clicks["hash"] = 2 }, ErrClicks},
 		"a lost click":            {func(h *History) { h.Clicks["hash"] = 0 }, ErrClicks},
+		"a create with no answer": {add(at(3, Create, "", "w", 0)), ErrUnanswered},
+		"a follow with no answer": {add(at(3, Follow, "hash", "", 0)), ErrUnanswered},
+		"an edit with no answer":  {add(at(3, Edit, "alias", "v2", 0)), ErrUnanswered},
+		"a rewind in a kill":      {rewind(4 * time.Second), ErrRewound},
+		"a rewind after a wipe":   {rewind(8 * time.Second), ErrRewound},
+		"a wipe with no rewind":   {func(h *History) { h.Rewinds = nil }, ErrTooLittle},
 		"a row that failed":       {func(h *History) { h.Outages["Kafka"] = []error{errors.New("503")} }, ErrOutage},
 		"a row never tried":       {func(h *History) { delete(h.Outages, "both") }, ErrTooLittle},
 		"no faults":               {func(h *History) { h.Faults = nil }, ErrTooLittle},
@@ -61,6 +75,20 @@ func TestCheckerNamesTheBrokenPromise(t *testing.T) {
 	} {
 		h := soundHistory()
 		c.spoil(&h)
-		assert.ErrorIs(t, Check(h, Least{Creates: 1, Faults: 1}), c.want, name)
+		assert.ErrorIs(t, Check(h, little), c.want, name)
 	}
+}
+
+func TestReportGivesEachKindOfFaultItsOwnRequests(t *testing.T) {
+	slow := at(11, Create, "", "c", 503)
+	slow.End = slow.Start + 40*time.Millisecond
+	h := History{
+		Ops: []Op{at(1, Create, "a", "a", 200), at(3, Create, "", "b", 503), at(5, Follow, "a", "", 503), slow},
+		Faults: []Fault{
+			{Name: "kill", End: 2 * time.Second},
+			{Name: "wipe", Start: 4 * time.Second, End: 6 * time.Second},
+			{Name: "kill", Start: 10 * time.Second, End: 13 * time.Second},
+		},
+	}
+	assert.Regexp(t, `2 +5 s +2 +50.0% +40.0 ms +0 +- +- +kill\n +1 +2 s +0 +- +- +1 +100.0% +1.0 ms +wipe\n`, h.Report())
 }

@@ -37,11 +37,13 @@ type service struct {
 	interruptions atomic.Int64
 }
 
-func startCluster(t *testing.T, dir string) *cluster {
+// startCluster builds the binary unless it is given one.
+func startCluster(t *testing.T, binary, dir string) *cluster {
 	c := &cluster{killed: map[int64]bool{}}
-	var binary string
 	var starting errgroup.Group
-	starting.Go(func() (err error) { binary, err = rig.Build(t.TempDir()); return err })
+	if binary == "" {
+		starting.Go(func() (err error) { binary, err = rig.Build(t.TempDir()); return err })
+	}
 	starting.Go(func() (err error) {
 		if c.table, err = backends.StartDynamoDB(t.Context()); err == nil {
 			t.Cleanup(func() { assert.NoError(t, c.table.Close()) })
@@ -91,9 +93,15 @@ func newWire(t *testing.T, target string) (*rig.Wire, error) {
 }
 
 func (c *cluster) add(t *testing.T, name string, flags ...string) *service {
+	s := c.newService(name, flags...)
+	require.NoError(t, c.start(s))
+	return s
+}
+
+// newService does not start it.
+func (c *cluster) newService(name string, flags ...string) *service {
 	s := &service{Process: c.Add(name, flags...)}
 	s.interruptions.Add(1)
-	require.NoError(t, c.start(s))
 	return s
 }
 

@@ -1,18 +1,23 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
@@ -22,11 +27,13 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of the schedule and of the clients")
-	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about a quarter of an hour")
+	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about 20 minutes")
 	logsDir = flag.String("logs", "", "a folder in which to keep the services' logs")
+	only    = flag.String("only", "", "run only the faults whose names match this `regexp`, once each")
+	binary  = flag.String("binary", "", "the absolute `path` of a shortline binary to test, in place of a build of this tree")
 )
 
-// A run ends with whole rounds of the catalogue; one that still has too little traffic then fails.
+// A run tries every fault, and goes on until it has had enough traffic. One that has too little after maxRounds fails.
 const maxRounds = 12
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
@@ -34,42 +41,81 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	if *long {
 		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100}, 200, 3*time.Second
 	}
+	chosen, err := regexp.Compile(*only)
+	require.NoError(t, err, "-only")
 	dir := *logsDir
 	if dir == "" {
 		dir = t.TempDir()
 	}
-	tr := &traffic{cluster: startCluster(t, dir), began: time.Now()}
-	h := History{Faults: map[string]int{}, Outages: map[string][]error{}, Killed: tr.killed}
-	cached := tr.warmLink(t)
-	var clicked []string
+	logs := watchLogs(t, dir)
+	tr := &traffic{cluster: startCluster(t, *binary, dir), began: time.Now()}
+	random := rand.New(rand.NewPCG(*seed, 0))
+	faults := slices.DeleteFunc(tr.catalogue(t.Context(), random), func(f fault) bool { return !chosen.MatchString(f.name) })
+	require.NotEmpty(t, faults, "-only matches no fault")
+	least.Rows = OutageRows
+	if *only != "" {
+		least = Least{Creates: 1, Faults: len(faults)}
+	}
+	r := &run{traffic: tr, logs: logs, holdFor: holdFor, cached: tr.warmLink(t)}
+	r.history = History{Outages: map[string][]error{}, Killed: tr.killed}
 	for range 5 {
-		clicked = append(clicked, tr.warmLink(t).Code)
+		tr.clicked = append(tr.clicked, tr.warmLink(t).Code)
 	}
 
 	ctx, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	defer stop()
-	clients.Go(func() { tr.run(ctx, *seed, perSecond, clicked) })
-	random := rand.New(rand.NewPCG(*seed, 0))
-	faults := tr.catalogue(t.Context(), random)
-	for round := 0; round < maxRounds && (h.faultCount() < least.Faults || int(tr.created.Load()) < least.Creates); round++ {
-		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-		for i, f := range faults {
-			// The index lags through the second half of every round, on top of the other faults.
-			if i == 0 || i == len(faults)/2 {
-				tr.tableProxy.freezeIndex(i > 0)
-			}
-			tr.inject(t, &h, f, cached, holdFor)
-		}
-		h.Faults["freeze the index"]++
-	}
+	clients.Go(func() { tr.run(ctx, *seed, perSecond) })
+	// A fault that fails ends the schedule, but the history is still checked, as it often shows the cause.
+	assert.NoError(t, r.schedule(t, faults, random, least))
 	stop()
 	clients.Wait()
 
-	tr.readEnd(t, &h)
-	t.Logf("seed %d, %v\n%s", *seed, time.Since(tr.began).Round(time.Second), h.Report())
-	require.NoError(t, Check(h, least))
+	tr.readEnd(t, &r.history)
+	r.readRewinds(t)
+	t.Logf("seed %d, %v\n%s", *seed, time.Since(tr.began).Round(time.Second), r.history.Report())
+	require.NoError(t, Check(r.history, least))
+}
+
+// run injects faults into the traffic, and keeps their history.
+type run struct {
+	*traffic
+	history History
+	logs    *logWatch
+	holdFor time.Duration
+	// cached is a link that the edges have served.
+	cached Op
+}
+
+func (r *run) schedule(t *testing.T, faults []fault, random *rand.Rand, least Least) (err error) {
+	round := 0
+	goOn := func() bool {
+		return err == nil && (round == 0 || len(r.history.Faults) < least.Faults || int(r.created.Load()) < least.Creates)
+	}
+	injectAll := func(faults []fault) {
+		for i := 0; i < len(faults) && goOn(); i++ {
+			err = r.inject(t, faults[i])
+		}
+	}
+	for ; round < maxRounds && goOn(); round++ {
+		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+		// The quota comes first, while the log is short enough to replay whole.
+		if i := slices.IndexFunc(faults, func(f fault) bool { return f.name == fetchQuota }); i > 0 && round == 0 {
+			faults[0], faults[i] = faults[i], faults[0]
+		}
+		// The index lags through the second half of every round, on top of the other faults.
+		half := (len(faults) + 1) / 2
+		r.tableProxy.freezeIndex(false)
+		injectAll(faults[:half])
+		if half < len(faults) && goOn() {
+			frozen := time.Since(r.began)
+			r.tableProxy.freezeIndex(true)
+			injectAll(faults[half:])
+			r.history.Faults = append(r.history.Faults, Fault{Name: "freeze the index", Start: frozen, End: time.Since(r.began)})
+		}
+	}
+	return err
 }
 
 // warmLink makes a link that the table and the edges' caches have.
@@ -87,28 +133,56 @@ func (tr *traffic) warmLink(t *testing.T) (made Op) {
 	return made
 }
 
-func (tr *traffic) inject(t *testing.T, h *History, f fault, cached Op, holdFor time.Duration) {
-	t.Logf("%v: %s", time.Since(tr.began).Round(time.Millisecond), f.name)
-	require.NoError(t, f.inject(func() {
-		held := time.After(holdFor)
+func (r *run) inject(t *testing.T, f fault) error {
+	start := time.Since(r.began)
+	t.Logf("%v: %s", start.Round(time.Millisecond), f.name)
+	err := f.inject(func() {
+		held := time.After(r.holdFor)
 		if f.row != "" {
-			h.Outages[f.row] = append(h.Outages[f.row], tr.tryRow(f.row, cached))
+			r.history.Outages[f.row] = append(r.history.Outages[f.row], r.tryRow(f.row, r.cached))
 		}
 		<-held
-	}), f.name)
-	h.Faults[f.name]++
-	// Everything must work again with no restart.
-	require.NoError(t, rig.Await(func() error { return tr.inSync(t.Context()) }), "after: %s", f.name)
-	require.NoError(t, rig.Await(func() error { return tr.tryRow("nothing", cached) }), "after: %s", f.name)
-	for _, s := range slices.Concat(tr.shorten, tr.follow, tr.writers, tr.manage) {
-		require.True(t, s.Running(), "%s died:\n%s", s.Name, s.LogTail())
+	})
+	if err == nil {
+		err = r.awaitRecovery(t.Context())
+	}
+	r.readRewinds(t)
+	r.history.Faults = append(r.history.Faults, Fault{Name: f.name, Start: start, End: time.Since(r.began), Destroys: f.destroysTopics()})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	return nil
+}
+
+// awaitRecovery fails unless everything works again with no restart.
+func (r *run) awaitRecovery(ctx context.Context) error {
+	err := rig.Await(func() error { return r.inSync(ctx) })
+	if err == nil {
+		err = rig.Await(func() error { return r.tryRow("nothing", r.cached) })
+	}
+	for _, s := range slices.Concat(r.shorten, r.follow, r.writers, r.manage) {
+		if !s.Running() {
+			err = errors.Join(err, fmt.Errorf("%s died:\n%s", s.Name, s.LogTail()))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("afterwards: %w", err)
+	}
+	return nil
+}
+
+func (r *run) readRewinds(t *testing.T) {
+	for _, line := range r.logs.newLines(t) {
+		if strings.Contains(line, "reading starts over") {
+			r.history.Rewinds = append(r.history.Rewinds, Rewind{Seen: time.Since(r.began), Line: line})
+		}
 	}
 }
 
 // readEnd reads what the run has left behind.
 func (tr *traffic) readEnd(t *testing.T, h *History) {
-	require.NoError(t, tr.AwaitWriter())
-	h.Ops, h.Stored, h.Last, h.Clicks = tr.ops, map[string]string{}, map[string]Op{}, map[string]uint64{}
+	assert.NoError(t, tr.AwaitWriter())
+	h.Ops, h.Stored, h.Last = tr.ops, map[string]string{}, map[string]Op{}
 	for cursor := ""; ; {
 		page, err := link.NewTable(tr.Store).Scan(t.Context(), cursor, 1000)
 		require.NoError(t, err)
@@ -136,11 +210,22 @@ func (tr *traffic) readEnd(t *testing.T, h *History) {
 	for _, edge := range tr.follow {
 		require.NoError(t, tr.stop(edge))
 	}
-	require.NoError(t, tr.AwaitGroup("counter", eventlog.Clicks))
-	_, clicked := h.ClickBounds()
-	for code := range clicked {
+	assert.NoError(t, tr.AwaitGroup("counter", eventlog.Clicks))
+	var err error
+	h.Clicks, err = tr.readClicks()
+	require.NoError(t, err)
+}
+
+// readClicks returns the statistics of the links that the clients click.
+func (tr *traffic) readClicks() (map[string]uint64, error) {
+	clicks := map[string]uint64{}
+	for _, code := range tr.clicked {
+		answer := tr.manage[0].API("GET", fmt.Sprintf("/links/%s/stats", code), nil)
 		var stats struct{ Clicks uint64 }
-		require.NoError(t, json.Unmarshal(tr.manage[0].API("GET", fmt.Sprintf("/links/%s/stats", code), nil).Body, &stats))
-		h.Clicks[code] = stats.Clicks
+		if err := cmp.Or(answer.Is(http.StatusOK, ""), json.Unmarshal(answer.Body, &stats)); err != nil {
+			return nil, fmt.Errorf("read the statistics of %s: %w", code, err)
+		}
+		clicks[code] = stats.Clicks
 	}
+	return clicks, nil
 }

@@ -24,7 +24,9 @@ type Op struct {
 	Start, End time.Duration
 	// Status is 0 if there was no answer.
 	Status int
-	Code   string
+	// Failure says why there was none.
+	Failure string
+	Code    string
 	// URL is the one that was sent or, for a Follow, the Location.
 	URL string
 	// Click is set for a Follow that counts as one.
@@ -37,11 +39,29 @@ type Op struct {
 
 func (op Op) succeeded() bool { return op.Status >= 200 && op.Status < 400 }
 
+// Fault is one fault, from its start until all worked again.
+type Fault struct {
+	Name       string
+	Start, End time.Duration
+	// Destroys is set if the fault destroys the topics.
+	Destroys bool
+}
+
+func (f Fault) covers(at time.Duration) bool { return f.Start <= at && at <= f.End }
+
+// Rewind is a line in which a service says that it reads a partition from its start again.
+type Rewind struct {
+	// Seen is when the line was found. The logs are read at the end of each fault.
+	Seen time.Duration
+	Line string
+}
+
 // History is all that is known of a run.
 type History struct {
-	Ops []Op
-	// Faults counts them by name, and Outages has an error or nil for each time that a row of the table was tried.
-	Faults  map[string]int
+	Ops     []Op
+	Faults  []Fault
+	Rewinds []Rewind
+	// Outages has an error or nil for each time that a row of the table was tried.
 	Outages map[string][]error
 	// Killed are the runs of edges that ended by SIGKILL.
 	Killed map[int64]bool

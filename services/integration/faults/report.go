@@ -2,9 +2,11 @@ package faults
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 )
 
@@ -15,8 +17,8 @@ type tally struct {
 	times []time.Duration
 }
 
-func (h History) tally(kind Kind) (t tally) {
-	for _, op := range h.Ops {
+func tallyOf(ops []Op, kind Kind) (t tally) {
+	for _, op := range ops {
 		switch {
 		case op.Kind != kind:
 			continue
@@ -48,20 +50,52 @@ func (t tally) line(name string, limit time.Duration) string {
 		t.times[len(t.times)-1].Round(time.Millisecond), len(t.times)-within, limit)
 }
 
-func (h History) faultCount() (count int) {
-	for _, n := range h.Faults {
-		count += n
+// cells gives the number of answers, the share of them that were 503, and their median time.
+func (t tally) cells() string {
+	if len(t.times) == 0 {
+		return fmt.Sprintf("%d\t-\t-\t", t.answered)
 	}
-	return count
+	return fmt.Sprintf("%d\t%.1f%%\t%.1f ms\t", t.answered, 100*float64(t.unavailable)/float64(t.answered), 1000*t.times[len(t.times)/2].Seconds())
+}
+
+func (h History) faultsByName() map[string][]Fault {
+	byName := map[string][]Fault{}
+	for _, f := range h.Faults {
+		byName[f.Name] = append(byName[f.Name], f)
+	}
+	return byName
+}
+
+// faultTable has a line for each kind of fault, on the requests that began during it or the recovery from it.
+func (h History) faultTable() string {
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "times\tin all\tcreates\t503\tp50\tfollows\t503\tp50\t  during")
+	byName := h.faultsByName()
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		var lasted time.Duration
+		var ops []Op
+		for _, f := range byName[name] {
+			lasted += f.End - f.Start
+			for _, op := range h.Ops {
+				if f.covers(op.Start) {
+					ops = append(ops, op)
+				}
+			}
+		}
+		fmt.Fprintf(table, "%d\t%.0f s\t%s%s  %s\n", len(byName[name]), lasted.Seconds(), tallyOf(ops, Create).cells(), tallyOf(ops, Follow).cells(), name)
+	}
+	_ = table.Flush() // a strings.Builder never fails
+	return b.String()
 }
 
 // Report gives the run's figures. Promise 5, on time, is reported and not checked, as it depends on the machine.
 func (h History) Report() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%d faults of %d kinds; %d links in the table\n", h.faultCount(), len(h.Faults), len(h.Stored))
-	b.WriteString(h.tally(Create).line("creates", 500*time.Millisecond))
-	b.WriteString(h.tally(Follow).line("follows", 300*time.Millisecond))
-	fmt.Fprintf(&b, "named links: %d, edits: %d, deletes and takedowns: %d\n", h.tally(Name).succeeded, h.tally(Edit).succeeded, h.tally(Remove).succeeded)
+	fmt.Fprintf(&b, "%d faults of %d kinds; %d links in the table\n", len(h.Faults), len(h.faultsByName()), len(h.Stored))
+	b.WriteString(tallyOf(h.Ops, Create).line("creates", 500*time.Millisecond))
+	b.WriteString(tallyOf(h.Ops, Follow).line("follows", 300*time.Millisecond))
+	fmt.Fprintf(&b, "named links: %d, edits: %d, deletes and takedowns: %d\n", tallyOf(h.Ops, Name).succeeded, tallyOf(h.Ops, Edit).succeeded, tallyOf(h.Ops, Remove).succeeded)
 	var counted, fewest, most uint64
 	lower, upper := h.ClickBounds()
 	for code := range upper {
@@ -71,5 +105,5 @@ func (h History) Report() string {
 	for _, row := range OutageRows {
 		fmt.Fprintf(&b, "outage of %s: tried %d times\n", row, len(h.Outages[row]))
 	}
-	return b.String()
+	return b.String() + h.faultTable()
 }

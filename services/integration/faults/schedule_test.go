@@ -3,12 +3,9 @@ package faults
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
-
-	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
@@ -23,8 +20,18 @@ type fault struct {
 	inject func(hold func()) error
 }
 
+// The faults that the run treats apart from the rest.
+const (
+	fetchQuota   = "replay under a fetch quota"
+	deleteTopics = "delete the topics"
+	wipeCluster  = "wipe every broker"
+)
+
+func (f fault) destroysTopics() bool { return f.name == deleteTopics || f.name == wipeCluster }
+
 // catalogue lists every fault. A schedule is the catalogue, shuffled, over and over.
-func (c *cluster) catalogue(ctx context.Context, random *rand.Rand) []fault {
+func (tr *traffic) catalogue(ctx context.Context, random *rand.Rand) []fault {
+	c := tr.cluster
 	all := slices.Concat(c.shorten, c.follow, c.writers, c.manage)
 	killOne := func(of []*service) func(func()) error {
 		return func(hold func()) error { return c.whileKilled(hold, pick(random, of)) }
@@ -69,6 +76,11 @@ func (c *cluster) catalogue(ctx context.Context, random *rand.Rand) []fault {
 			hold()
 			return errors.Join(err, c.kafka.Each(ctx, (*backends.Server).Start))
 		}},
+		{"cut a leader off from the controllers", "", func(hold func()) error { return tr.strandLeader(ctx, random.IntN(partitions), hold) }},
+		{"wipe a broker", "", func(hold func()) error { return c.wipeLeader(ctx, random.IntN(partitions), hold) }},
+		{wipeCluster, "Kafka", func(hold func()) error { return tr.wipeCluster(ctx, hold) }},
+		{deleteTopics, "", func(func()) error { return tr.deleteTopics(ctx) }},
+		{fetchQuota, "", func(func()) error { return tr.replayUnderQuota(ctx) }},
 		{"kill and restart the table", "DynamoDB", func(hold func()) error {
 			return around(ctx, hold, c.table.Server, (*backends.Server).Kill, (*backends.Server).Start)
 		}},
@@ -108,12 +120,17 @@ func (c *cluster) whileKilled(hold func(), services ...*service) (err error) {
 	return err
 }
 
-func whilePaused(hold func(), s *service) error {
-	s.interruptions.Add(1)
-	defer s.interruptions.Add(1)
-	err := s.Pause()
+func whilePaused(hold func(), services ...*service) (err error) {
+	for _, s := range services {
+		s.interruptions.Add(1)
+		err = errors.Join(err, s.Pause())
+	}
 	hold()
-	return errors.Join(err, s.Resume())
+	for _, s := range services {
+		err = errors.Join(err, s.Resume())
+		s.interruptions.Add(1)
+	}
+	return err
 }
 
 func (c *cluster) whileWired(kafka, table rig.WireState, do func() error) error {
@@ -142,42 +159,20 @@ func (c *cluster) rebalance(hold func()) error {
 	return third.Stop()
 }
 
-func (c *cluster) commandPartitions(ctx context.Context) ([]kafkago.Partition, error) {
-	transport := new(kafkago.Transport)
-	defer transport.CloseIdleConnections()
-	client := kafkago.Client{Addr: kafkago.TCP(c.kafka.Addrs...), Transport: transport, Timeout: 5 * time.Second}
-	metadata, err := client.Metadata(ctx, &kafkago.MetadataRequest{Topics: []string{c.Namespace + ".commands"}})
-	if err != nil {
-		return nil, err
-	}
-	return metadata.Topics[0].Partitions, metadata.Topics[0].Error
-}
-
-// inSync fails while a broker is catching up, when losing another would be two faults at once.
-func (c *cluster) inSync(ctx context.Context) error {
-	all, err := c.commandPartitions(ctx)
-	for _, p := range all {
-		if len(p.Isr) < len(c.kafka.Brokers) {
-			return fmt.Errorf("partition %d has %d replicas in sync", p.ID, len(p.Isr))
-		}
-	}
-	return err
-}
-
 // killLeader keeps the broker down until another leads.
 func (c *cluster) killLeader(ctx context.Context, index int, hold func()) error {
-	all, err := c.commandPartitions(ctx)
+	leader, err := c.leaderOf(ctx, 1, eventlog.Commands, index)
 	if err != nil {
 		return err
 	}
 	var elected error
 	err = around(ctx, func() {
 		elected = rig.Await(func() error {
-			_, err := c.Log.End(ctx, eventlog.Partition{Topic: eventlog.Commands, Index: all[index].ID})
+			_, err := c.Log.End(ctx, eventlog.Partition{Topic: eventlog.Commands, Index: index})
 			return err
 		})
 		hold()
-	}, c.kafka.Brokers[all[index].Leader.ID-1], (*backends.Server).Kill, (*backends.Server).Start)
+	}, c.kafka.Brokers[leader-1], (*backends.Server).Kill, (*backends.Server).Start)
 	return errors.Join(err, elected)
 }
 

@@ -17,8 +17,11 @@ import (
 
 const (
 	creators, owners, clickers = 16, 2, 2
-	changesPerSecond           = 40
-	clicksPerSecond            = 50
+	burstClients               = 16
+	// A quicker retry would swell the report's share of 503s.
+	burstRetryGap    = 250 * time.Millisecond
+	changesPerSecond = 40
+	clicksPerSecond  = 50
 )
 
 // traffic is the clients, and their record of what they saw.
@@ -27,6 +30,10 @@ type traffic struct {
 	began   time.Time
 	serial  atomic.Int64
 	created atomic.Int64
+	// clicked are the codes that the clients click.
+	clicked []string
+	// gate holds the clients back while it is locked. A burst passes it.
+	gate sync.RWMutex
 
 	mu      sync.Mutex
 	ops     []Op
@@ -41,6 +48,9 @@ func (tr *traffic) record(op Op, s *service, send func() rig.Answer) Op {
 	answer := send()
 	op.End, op.Status = time.Since(tr.began), answer.Status
 	op.Interrupted = interruptions%2 == 1 || s.interruptions.Load() != interruptions
+	if op.Status == 0 {
+		op.Failure = string(answer.Body)
+	}
 	switch op.Kind {
 	case Create:
 		op.Code = answer.Code()
@@ -67,6 +77,24 @@ func (tr *traffic) followOn(s *service, code string) Op {
 	return tr.record(Op{Kind: Follow, Code: code}, s, func() rig.Answer { return s.Follow(code) })
 }
 
+// burst creates count links as fast as it can, and follows each at once on one of the edges. It repeats a create
+// that is refused, since a busy machine would otherwise leave little of the burst.
+func (tr *traffic) burst(count int, newURL func() string, edges ...*service) error {
+	return rig.Each(count, burstClients, func(i int) error {
+		url := newURL()
+		for deadline := time.Now().Add(rig.Patience); ; time.Sleep(burstRetryGap) {
+			op := tr.create(tr.shorten[i%len(tr.shorten)], url)
+			if op.succeeded() {
+				tr.followOn(edges[i/len(tr.shorten)%len(edges)], op.Code)
+				return nil
+			}
+			if time.Now().After(deadline) {
+				return fmt.Errorf("creates on %s keep giving %d", op.Edge, op.Status)
+			}
+		}
+	})
+}
+
 func (tr *traffic) oldLink(random *rand.Rand) Op {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
@@ -76,7 +104,7 @@ func (tr *traffic) oldLink(random *rand.Rand) Op {
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 // run returns once ctx has ended, and each client has finished what it was doing.
-func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int, clicked []string) {
+func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int) {
 	var clients sync.WaitGroup
 	stream := uint64(0)
 	start := func(count, perSecond int, act func(*rand.Rand, *rate.Limiter)) {
@@ -86,7 +114,9 @@ func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int, c
 			random := rand.New(rand.NewPCG(seed, stream))
 			clients.Go(func() {
 				for pace.Wait(ctx) == nil {
+					tr.gate.RLock()
 					act(random, pace)
+					tr.gate.RUnlock()
 				}
 			})
 		}
@@ -94,7 +124,7 @@ func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int, c
 	start(creators, createsPerSecond, func(random *rand.Rand, _ *rate.Limiter) { tr.createAndFollow(random) })
 	start(owners, changesPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.liveALife(ctx, random, pace) })
 	start(clickers, clicksPerSecond, func(random *rand.Rand, _ *rate.Limiter) {
-		edge, code := pick(random, tr.follow), pick(random, clicked)
+		edge, code := pick(random, tr.follow), pick(random, tr.clicked)
 		tr.record(Op{Kind: Follow, Code: code, Click: true}, edge, func() rig.Answer { return edge.Click(code) })
 	})
 	clients.Wait()

@@ -19,7 +19,8 @@ const (
 const requestTimeout = 15 * time.Second
 
 // transport is used with no http.Client, which would follow a redirect, and refuse a Location such as /100%/.
-var transport = &http.Transport{MaxIdleConnsPerHost: 256}
+// It drops an idle connection before a service would, since a request that met that close would get no answer.
+var transport = &http.Transport{MaxIdleConnsPerHost: 256, IdleConnTimeout: 3 * time.Second}
 
 // Answer is a response. Its Status is 0 if there was none, and then Body says why.
 type Answer struct {
