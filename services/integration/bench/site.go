@@ -17,6 +17,9 @@ const (
 	followLimit = 300 * time.Millisecond
 )
 
+// storingClients are few, since dynalite works on one call at a time, and a call that queues may time out.
+const storingClients = 8
+
 // site is a whole deployment with the shipped settings, but for the limits on one client's rate.
 type site struct {
 	*bench
@@ -39,7 +42,7 @@ func (b *bench) newSite(d *rig.Deployment, name string, later ...time.Duration) 
 		}
 	}
 	links := link.NewTable(d.Store)
-	err := rig.Each(len(s.uncached), connections, func(i int) error {
+	err := rig.Each(len(s.uncached), storingClients, func(i int) error {
 		_, err := links.StoreHash(b.ctx, link.NewCommand(s.uncached[i], codes.Full(s.uncached[i]), codes.Length(), link.Now()))
 		return err
 	})
