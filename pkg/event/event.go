@@ -9,8 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// version is the format that this package writes, and the newest that it reads.
-const version = 1
+// version is the newest format that this package reads.
+const version = 2
 
 var (
 	// ErrCorrupt marks a record that no release can read.
@@ -19,9 +19,11 @@ var (
 	ErrNewer = errors.New("event of a newer format")
 )
 
-// Marshal stamps e with the format version and encodes it.
+// Marshal encodes e. It stamps e with format 1, unless the caller has set a later one that this package reads.
 func Marshal(e *Event) ([]byte, error) {
-	e.Version = version
+	if e.Version == 0 || e.Version > version {
+		e.Version = 1
+	}
 	value, err := proto.Marshal(e)
 	if err != nil {
 		return nil, fmt.Errorf("encode event: %w", err)

@@ -24,7 +24,7 @@ func TestUnmarshalTellsCorruptFromNewer(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "abc", e.GetTakedown().GetCode())
 
-	for value, want := range map[string]error{"": ErrCorrupt, "\xff": ErrCorrupt, "\x08\x01": ErrCorrupt, "\x08\x02": ErrNewer} {
+	for value, want := range map[string]error{"": ErrCorrupt, "\xff": ErrCorrupt, "\x08\x01": ErrCorrupt, "\x08\x63": ErrNewer} {
 		_, err := Unmarshal([]byte(value))
 		assert.ErrorIs(t, err, want, "%q", value)
 	}

@@ -26,7 +26,7 @@ const (
 // Event is the envelope. Times are microseconds since the Unix epoch, and 0 means none.
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The format version. A field that old readers may ignore leaves it alone; anything else raises it.
+	// The oldest format whose readers deal rightly with this event. A field that they may ignore leaves it alone.
 	Version uint32 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	// Types that are valid to be assigned to Body:
 	//
@@ -282,7 +282,8 @@ func (x *Command) GetSpare() string {
 	return ""
 }
 
-// Link is the whole state of a stored link. For one code, the highest version is the truth.
+// Link is the whole state of a link, and its one definition: the table, the log and the caches all carry this.
+// For one domain and code, the highest version is the truth.
 type Link struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
@@ -300,7 +301,9 @@ type Link struct {
 	ExpiresMicros int64  `protobuf:"varint,10,opt,name=expires_micros,json=expiresMicros,proto3" json:"expires_micros,omitempty"`
 	Deleted       bool   `protobuf:"varint,11,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	// The code matches in any letter case.
-	AnyCase       bool `protobuf:"varint,12,opt,name=any_case,json=anyCase,proto3" json:"any_case,omitempty"`
+	AnyCase bool `protobuf:"varint,12,opt,name=any_case,json=anyCase,proto3" json:"any_case,omitempty"`
+	// Empty for the default domain. Any other needs format 2.
+	Domain        string `protobuf:"bytes,13,opt,name=domain,proto3" json:"domain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -419,6 +422,13 @@ func (x *Link) GetAnyCase() bool {
 	return false
 }
 
+func (x *Link) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
 // Collision says that url hashes to a code that another link holds, and was stored under a longer one.
 type Collision struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -482,10 +492,11 @@ func (x *Collision) GetLongerCode() string {
 
 // Takedown takes a link down or puts it back. For one code, the highest version is the truth.
 type Takedown struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	Version       uint64                 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
-	TakenDown     bool                   `protobuf:"varint,3,opt,name=taken_down,json=takenDown,proto3" json:"taken_down,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With its domain and a colon before it, unless that is the default one.
+	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Version       uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	TakenDown     bool   `protobuf:"varint,3,opt,name=taken_down,json=takenDown,proto3" json:"taken_down,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -976,7 +987,7 @@ const file_events_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
 	"\x0ecreated_micros\x18\x03 \x01(\x03R\rcreatedMicros\x12\x14\n" +
-	"\x05spare\x18\x04 \x01(\tR\x05spare\"\xe8\x02\n" +
+	"\x05spare\x18\x04 \x01(\tR\x05spare\"\x80\x03\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
@@ -991,7 +1002,8 @@ const file_events_proto_rawDesc = "" +
 	"\x0eexpires_micros\x18\n" +
 	" \x01(\x03R\rexpiresMicros\x12\x18\n" +
 	"\adeleted\x18\v \x01(\bR\adeleted\x12\x19\n" +
-	"\bany_case\x18\f \x01(\bR\aanyCase\"R\n" +
+	"\bany_case\x18\f \x01(\bR\aanyCase\x12\x16\n" +
+	"\x06domain\x18\r \x01(\tR\x06domain\"R\n" +
 	"\tCollision\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const (

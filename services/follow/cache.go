@@ -3,151 +3,136 @@ package follow
 import (
 	"errors"
 	"hash/maphash"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/allegro/bigcache/v3"
 
-	"github.com/shortline-dev/shortline/services/internal/bytecache"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/tool/bytecache"
 )
 
-const (
-	stripes = 256
-	// replayedPerStripe lets the replay at start fill the cache with half a million named links.
-	replayedPerStripe = 2048
-)
-
-// cache has one budget for links that were asked for and one for the feed, so that a flood of new links
-// doesn't evict hot ones.
+// cache has one half for links that were looked up and one for those that the log announced, so that a flood of new
+// links doesn't evict hot ones. Its entries are named by link.ID.String.
 //
-// A hash link never changes, so its entries need no order. A named link's must never go back to an older
-// version, so they change only under its stripe's lock.
+// A named link's entry must never go back to an older version, so entries change only under their stripe's lock.
 type cache struct {
-	asked, fed *bigcache.BigCache
-	seed       maphash.Seed
-	stripes    [stripes]stripe
+	lookedUp, announced *bigcache.BigCache
+	seed                maphash.Seed
+	stripes             [256]stripe
 }
 
 type stripe struct {
 	mu sync.Mutex
-	// changes counts the records that may have overtaken a lookup.
-	changes uint64
-	// versions has the highest version seen of each named link, by its code's hash, until the replay is over.
-	// Entries can't tell, as they leave for lack of room.
-	versions map[uint64]uint64
+	// overtakenBy has, for each lookup in flight, the highest version that the log has announced since it began.
+	overtakenBy map[string]uint64
+	seen        versions
 }
 
 func newCache(megabytes int) (*cache, error) {
-	asked, askedErr := bytecache.New(megabytes / 2)
-	fed, fedErr := bytecache.New(megabytes / 2)
-	c := &cache{asked: asked, fed: fed, seed: maphash.MakeSeed()}
+	lookedUp, lookedUpErr := bytecache.New(megabytes / 2)
+	announced, announcedErr := bytecache.New(megabytes / 2)
+	c := &cache{lookedUp: lookedUp, announced: announced, seed: maphash.MakeSeed()}
 	for i := range c.stripes {
-		c.stripes[i].versions = map[uint64]uint64{}
+		c.stripes[i].overtakenBy = map[string]uint64{}
 	}
-	return c, errors.Join(askedErr, fedErr)
+	return c, errors.Join(lookedUpErr, announcedErr)
 }
 
-// get returns a fresh entry if there is one, or else any.
-func (c *cache) get(code string, now time.Time) (e entry, ok bool) {
-	if value, err := c.asked.Get(code); err == nil {
-		if e, ok = decodeEntry(value), true; e.fresh(now) {
-			return e, true
+// get returns a fresh entry if there is one, or else any, or else the zero entry.
+func (c *cache) get(name string, now time.Time) entry {
+	e := getFrom(c.lookedUp, name)
+	if e.fresh(now) {
+		return e
+	}
+	if other := getFrom(c.announced, name); e.kind == noEntry || other.fresh(now) {
+		return other
+	}
+	return e
+}
+
+func (c *cache) lock(name string) (s *stripe, hash uint64) {
+	hash = maphash.String(c.seed, name)
+	s = &c.stripes[hash%uint64(len(c.stripes))]
+	s.mu.Lock()
+	return s, hash >> 8
+}
+
+// watch must be called before a lookup reads the table, by one lookup of a name at a time. The lookup then calls
+// settle with what it found, or the zero entry. Simply caching that would not do:
+//
+//  1. The lookup reads version 1 from the table.
+//  2. An edit stores version 2. Its record arrives, and finds no entry to replace.
+//  3. The lookup caches version 1, and the edge shows it for 15 minutes.
+func (c *cache) watch(name string) (settle func(found entry)) {
+	s, _ := c.lock(name)
+	defer s.mu.Unlock()
+	s.overtakenBy[name] = 0
+	return func(found entry) {
+		s, hash := c.lock(name)
+		defer s.mu.Unlock()
+		s.seen.note(hash, found.version())
+		c.dropOlder(name, found.version()) // they must not outlive the showing of this one
+		if found.kind != noEntry && found.version() >= s.overtakenBy[name] {
+			set(c.lookedUp, name, found)
+		}
+		delete(s.overtakenBy, name)
+	}
+}
+
+// announce takes in a record of the topic links. A record may be late:
+//
+//  1. The record of version 1 waits in some outbox, while version 2 is stored and this edge shows it.
+//  2. The entry of version 2 leaves the cache for lack of room.
+//  3. The record of version 1 arrives. If it were cached, an outage of the table would bring it back.
+//
+// So the stripe remembers versions for longer than the cache keeps entries.
+func (c *cache) announce(l *link.Link, now time.Time) {
+	name, e := l.ID().String(), newEntry(hashLink, l, now.Add(freshFor))
+	if l.Named() {
+		e.kind, e.freshUntil = announcedLink, 0
+	}
+	s, hash := c.lock(name)
+	defer s.mu.Unlock()
+	s.overtake(name, l.Version)
+	c.dropOlder(name, l.Version)
+	if !l.Named() || l.Version >= s.seen.highest(hash) {
+		set(c.announced, name, e)
+	}
+	s.seen.note(hash, l.Version)
+}
+
+// evict forgets name, and what a lookup in flight finds for it.
+func (c *cache) evict(name string) {
+	s, _ := c.lock(name)
+	defer s.mu.Unlock()
+	s.overtake(name, math.MaxUint64)
+	c.dropOlder(name, math.MaxUint64)
+}
+
+func (s *stripe) overtake(name string, version uint64) {
+	if highest, inFlight := s.overtakenBy[name]; inFlight {
+		s.overtakenBy[name] = max(highest, version)
+	}
+}
+
+// dropOlder drops the entries below a version, of which another spelling has 0.
+func (c *cache) dropOlder(name string, version uint64) {
+	for _, half := range [...]*bigcache.BigCache{c.lookedUp, c.announced} {
+		if e := getFrom(half, name); e.kind != noEntry && e.version() < version {
+			_ = half.Delete(name) // the only error is absence
 		}
 	}
-	if value, err := c.fed.Get(code); err == nil {
-		return decodeEntry(value), true
+}
+
+func getFrom(half *bigcache.BigCache, name string) entry {
+	if value, err := half.Get(name); err == nil {
+		return decodeEntry(value)
 	}
-	return e, ok
+	return entry{}
 }
 
-func (c *cache) lock(code string) (s *stripe, hash uint64) {
-	hash = maphash.String(c.seed, code)
-	s = &c.stripes[hash%stripes]
-	s.mu.Lock()
-	return s, hash
-}
-
-// mark is taken before a read of the table, for fill.
-func (c *cache) mark(code string) uint64 {
-	s, _ := c.lock(code)
-	defer s.mu.Unlock()
-	return s.changes
-}
-
-// fill caches what the table said, unless a record has come since mark that may be newer.
-func (c *cache) fill(code string, e entry, mark uint64) {
-	if e.flags&(named|otherSpelling) == 0 {
-		set(c.asked, code, e)
-		return
-	}
-	s, hash := c.lock(code)
-	defer s.mu.Unlock()
-	s.raise(hash, e.version)
-	c.drop(code) // an older entry must not outlive the showing of this one
-	if s.changes == mark {
-		set(c.asked, code, e)
-	}
-}
-
-// feed takes in a record of the topic links. For a named link, one from the replay at start is kept for an
-// outage of the table, since a later record may be lost. Any other only evicts, since it may be late itself.
-func (c *cache) feed(l link.Link, replayed bool, now time.Time) {
-	if !l.Named() {
-		set(c.fed, l.Code, entryOf(l, now.Add(freshFor)))
-		return
-	}
-	s, hash := c.lock(l.Code)
-	defer s.mu.Unlock()
-	s.changes++
-	if old, ok := c.get(l.Code, now); ok && old.version < l.Version {
-		c.drop(l.Code)
-	}
-	if replayed && s.raise(hash, l.Version) {
-		e := entryOf(l, time.Time{})
-		e.flags |= fromReplay
-		set(c.fed, l.Code, e)
-	}
-}
-
-// evict forgets code, and what any lookup in flight finds for it.
-func (c *cache) evict(code string) {
-	s, _ := c.lock(code)
-	defer s.mu.Unlock()
-	s.changes++
-	c.drop(code)
-}
-
-// replaying reports whether a newer version of the named link may still come in the replay.
-func (c *cache) replaying(code string) bool {
-	s, _ := c.lock(code)
-	defer s.mu.Unlock()
-	return s.versions != nil
-}
-
-func (c *cache) endReplay() {
-	for i := range c.stripes {
-		s := &c.stripes[i]
-		s.mu.Lock()
-		s.versions = nil
-		s.mu.Unlock()
-	}
-}
-
-// raise reports whether version is surely the highest that this edge has seen.
-func (s *stripe) raise(hash, version uint64) bool {
-	highest, known := s.versions[hash]
-	if s.versions == nil || version <= highest || !known && len(s.versions) >= replayedPerStripe {
-		return false
-	}
-	s.versions[hash] = version
-	return true
-}
-
-func (c *cache) drop(code string) {
-	_, _ = c.asked.Delete(code), c.fed.Delete(code) // the only error is absence
-}
-
-func set(in *bigcache.BigCache, code string, e entry) {
-	_ = in.Set(code, e.encode()) // fails only for an entry larger than a shard, and no URL is
+func set(half *bigcache.BigCache, name string, e entry) {
+	_ = half.Set(name, e.encode()) // fails only for an entry larger than a shard, and no link is
 }

@@ -4,65 +4,61 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
-type flags byte
+// kind says what an entry is, and how far it can be trusted.
+type kind byte
 
 const (
-	named flags = 1 << iota
-	deleted
-	anyCase
-	// otherSpelling marks an entry that is no link: its url is the code of an alias that matches this one.
+	// noEntry is the kind of the zero entry.
+	noEntry kind = iota
+	hashLink
+	// namedLink is as the table gave it.
+	namedLink
+	// announcedLink is a named link as a record of the log gave it. The record of a later version may have been lost,
+	// so it is served only when the table can't be read.
+	announcedLink
+	// pendingLink is from a command, and is never cached: it may yet lose a collision.
+	pendingLink
+	// otherSpelling is no link. It says which alias a code matches in another letter case.
 	otherSpelling
-	// fromReplay marks a named link that the table hasn't confirmed.
-	fromReplay
-	// unverified marks a link from a pending command, which is never cached.
-	unverified
 )
 
-// entry is what a redirect needs to know of a link. Takedowns are in the overrides alone. Times are Unix
-// microseconds.
+// entry is what the edge knows of an ID. Takedowns are in the overrides alone.
 type entry struct {
+	kind kind
+	// freshUntil is when the table must be asked again, in Unix microseconds.
 	freshUntil int64
-	expires    int64
-	version    uint64
-	flags      flags
-	url        []byte
+	// body is the whole link, encoded, or the code of the alias.
+	body []byte
 }
 
-const entryHeadSize = 25
+const entryHeadSize = 9
 
-func entryOf(l link.Link, freshUntil time.Time) entry {
-	e := entry{freshUntil: freshUntil.UnixMicro(), version: l.Version, url: []byte(l.URL)}
-	if !l.Expires.IsZero() {
-		e.expires = l.Expires.UnixMicro()
-	}
-	if l.Named() {
-		e.flags |= named
-	}
-	if l.Deleted {
-		e.flags |= deleted
-	}
-	if l.AnyCase {
-		e.flags |= anyCase
-	}
-	return e
+func newEntry(k kind, l *link.Link, freshUntil time.Time) entry {
+	return entry{kind: k, freshUntil: freshUntil.UnixMicro(), body: l.AppendTo(nil)}
 }
 
 func (e entry) fresh(now time.Time) bool { return now.UnixMicro() < e.freshUntil }
 
+// isLink reports whether the edge has seen a stored link under this very ID.
+func (e entry) isLink() bool {
+	return e.kind == hashLink || e.kind == namedLink || e.kind == announcedLink
+}
+
+func (e entry) version() uint64 {
+	if !e.isLink() {
+		return 0
+	}
+	return link.GistOf(e.body).Version
+}
+
 func (e entry) encode() []byte {
-	b := make([]byte, 0, entryHeadSize+len(e.url))
-	b = binary.LittleEndian.AppendUint64(b, uint64(e.freshUntil))
-	b = binary.LittleEndian.AppendUint64(b, uint64(e.expires))
-	b = binary.LittleEndian.AppendUint64(b, e.version)
-	return append(append(b, byte(e.flags)), e.url...)
+	b := binary.LittleEndian.AppendUint64(make([]byte, 0, entryHeadSize+len(e.body)), uint64(e.freshUntil))
+	return append(append(b, byte(e.kind)), e.body...)
 }
 
 func decodeEntry(b []byte) entry {
-	return entry{
-		freshUntil: int64(binary.LittleEndian.Uint64(b)), expires: int64(binary.LittleEndian.Uint64(b[8:])),
-		version: binary.LittleEndian.Uint64(b[16:]), flags: flags(b[24]), url: b[entryHeadSize:],
-	}
+	return entry{freshUntil: int64(binary.LittleEndian.Uint64(b)), kind: kind(b[8]), body: b[entryHeadSize:]}
 }

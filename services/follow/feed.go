@@ -2,48 +2,57 @@ package follow
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/shortline-dev/shortline/services/internal/bus"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/retry"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
-	// replayPatience is how long a replay may stand still before the edge turns ready without it.
-	replayPatience = 5 * time.Second
+	// warmUpPatience is how long a warm-up may stand still before the edge turns ready without it.
+	warmUpPatience = 5 * time.Second
 	// clockSkew is how far the brokers' clocks may be behind ours.
 	clockSkew = time.Minute
 )
 
-// feed fills the cache from the topic links: first a replay of the recent past, and then each new record.
+// feed fills the cache from the topic links: first a warm-up from the recent past, and then each new record.
 type feed struct {
-	*deployment.Deployment
+	log       *eventlog.Client
+	overrides *overrides.Set
+	logger    *slog.Logger
+	now       func() time.Time
 	cache     *cache
 	from      time.Time
-	replaying *retry.Retrier
+	retrying  *retry.Retrier
 
-	// progress is when the replay last moved, in Unix nanoseconds, or 0 once the edge is ready.
+	// progress is when the warm-up last moved, in Unix nanoseconds, or 0 once the edge is ready.
 	progress atomic.Int64
+	// warmedUp is set once the warm-up has read all partitions to their ends.
+	warmedUp atomic.Bool
 }
 
 func newFeed(d *deployment.Deployment, c *cache, from time.Time) *feed {
-	f := &feed{Deployment: d, cache: c, from: from, replaying: d.Retries.New("replay links into the cache")}
+	f := &feed{
+		log: d.Log, overrides: d.Overrides, logger: d.Logger, now: d.Now,
+		cache: c, from: from, retrying: d.Retries.New("warm the cache"),
+	}
 	if d.Overrides.Complete() {
 		f.progress.Store(time.Now().UnixNano())
 	} else {
-		// The replay will come late, and must cover every change since the cache began to fill.
+		// The warm-up will come late, and must cover every change since the cache began to fill.
 		f.from = from.Add(-clockSkew)
 	}
 	return f
 }
 
 func (f *feed) warming() bool {
-	if time.Since(time.Unix(0, f.progress.Load())) > replayPatience {
+	if time.Since(time.Unix(0, f.progress.Load())) > warmUpPatience {
 		f.progress.Store(0)
 		return false
 	}
@@ -51,36 +60,36 @@ func (f *feed) warming() bool {
 }
 
 func (f *feed) run(ctx context.Context) {
-	var replays, tails sync.WaitGroup
+	var warmUps, tails sync.WaitGroup
 	var records atomic.Int64
 	start := time.Now()
-	for _, p := range f.Bus.Partitions(eventlog.Links) {
-		replays.Add(1)
+	for _, p := range f.log.Partitions(eventlog.Links) {
+		warmUps.Add(1)
 		tails.Go(func() {
-			reader := f.Bus.NewReader("feed", p, eventlog.Position{})
-			records.Add(f.replay(ctx, p, reader))
-			replays.Done()
+			reader := f.log.NewReader("feed", p, eventlog.Position{})
+			records.Add(f.warmUp(ctx, p, reader))
+			warmUps.Done()
 			f.tail(ctx, reader)
 		})
 	}
-	if replays.Wait(); ctx.Err() == nil {
-		f.cache.endReplay()
+	if warmUps.Wait(); ctx.Err() == nil {
+		f.warmedUp.Store(true)
 		f.progress.Store(0)
-		f.Logger.Info("replayed links into the cache", "records", records.Load(), "took", time.Since(start))
+		f.logger.Info("warmed the cache", "records", records.Load(), "took", time.Since(start))
 	}
 	tails.Wait()
 }
 
-// replay reads up to where the partition ends now, or until ctx ends, and returns the number of records.
-func (f *feed) replay(ctx context.Context, p eventlog.Partition, reader *bus.Reader) (count int64) {
+// warmUp reads up to where the partition ends now, or until ctx ends, and returns the number of records.
+func (f *feed) warmUp(ctx context.Context, p eventlog.Partition, reader *eventlog.Reader) (count int64) {
 	// These fail only once ctx has ended.
-	_ = f.replaying.Do(ctx, func() (err error) {
-		reader.At, err = f.Bus.PositionAt(ctx, p, f.from)
+	_ = f.retrying.Do(ctx, func() (err error) {
+		reader.At, err = f.log.PositionAt(ctx, p, f.from)
 		return err
 	})
-	_ = f.replaying.Do(ctx, func() error {
+	_ = f.retrying.Do(ctx, func() error {
 		return reader.CatchUp(ctx, func(records []eventlog.Record) error {
-			f.apply(records, true)
+			f.apply(records)
 			count += int64(len(records))
 			if last := f.progress.Load(); last != 0 {
 				f.progress.CompareAndSwap(last, time.Now().UnixNano())
@@ -91,26 +100,26 @@ func (f *feed) replay(ctx context.Context, p eventlog.Partition, reader *bus.Rea
 	return count
 }
 
-func (f *feed) tail(ctx context.Context, reader *bus.Reader) {
+func (f *feed) tail(ctx context.Context, reader *eventlog.Reader) {
 	for {
 		records, err := reader.Next(ctx)
 		if err != nil {
 			return
 		}
-		f.apply(records, false)
+		f.apply(records)
 	}
 }
 
-func (f *feed) apply(records []eventlog.Record, replayed bool) {
-	now := time.Now()
+func (f *feed) apply(records []eventlog.Record) {
+	now := f.now()
 	for i := range records {
-		l, err := link.DecodeLink(records[i].Value)
+		l, err := link.Decode(records[i].Value)
 		if err != nil {
 			// Whatever it says of its code, the table says too.
 			f.cache.evict(string(records[i].Key))
 			continue
 		}
-		f.Overrides.Observe(l)
-		f.cache.feed(l, replayed, now)
+		f.overrides.Observe(l)
+		f.cache.announce(l, now)
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shortline-dev/shortline/services/internal/clicks"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 // freshFor is how long a cached link is served without asking the table. It is the longest that a change whose
@@ -32,8 +32,8 @@ type Config struct {
 	RedirectMaxAge time.Duration
 
 	CacheMB, PendingMB int
-	// ReplayFrom is the time from which links fill the cache at start.
-	ReplayFrom time.Time
+	// WarmFrom is the time from which links fill the cache at start.
+	WarmFrom time.Time
 	// LookupTimeout bounds a miss, and ReadsPerSecond the reads of the table that all misses share.
 	LookupTimeout  time.Duration
 	ReadsPerSecond int
@@ -58,10 +58,11 @@ func New(d *deployment.Deployment, config Config) (*Edge, error) {
 	if err != nil {
 		return nil, err
 	}
+	feed := newFeed(d, cache, config.WarmFrom)
 	e := &Edge{
 		config: config, limiter: ratelimit.New[netip.Addr](config.Rate),
-		resolver: newResolver(d, cache, newPending(d, config.PendingMB<<20), config),
-		feed:     newFeed(d, cache, config.ReplayFrom),
+		resolver: newResolver(d, cache, feed, config),
+		feed:     feed,
 	}
 	if config.Clicks {
 		e.clicks = clicks.NewRecorder(d)
@@ -83,9 +84,9 @@ func (e *Edge) Run(ctx context.Context) {
 		all.Go(func() { e.clicks.Run(ctx) })
 	}
 	// The takedowns come first, or a link that is taken down could be served from the log.
-	if e.resolver.Overrides.AwaitComplete(ctx) {
+	if e.resolver.overrides.AwaitComplete(ctx) {
 		all.Go(func() { e.feed.run(ctx) })
-		all.Go(func() { e.resolver.pending.run(ctx) })
+		all.Go(func() { e.resolver.pending.Run(ctx) })
 	}
 	all.Wait()
 }

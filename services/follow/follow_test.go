@@ -16,21 +16,21 @@ import (
 	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/errgroup"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 func TestTargets(t *testing.T) {
 	w := newWorld(t)
 	const exact = "https://example.com/a%2Fb//c/(d)?e[]=|#f"
-	w.name(link.Link{Code: "Sale", URL: exact, AnyCase: true})
-	w.name(link.Link{Code: "SALE", URL: first})
-	w.name(link.Link{Code: "Imported", URL: first})
-	w.name(link.Link{Code: "expired", URL: first, Expires: time.Now()})
-	w.name(link.Link{Code: "deleted", URL: first, Deleted: true})
+	w.name(&link.Link{Code: "Sale", Url: exact, AnyCase: true})
+	w.name(&link.Link{Code: "SALE", Url: first})
+	w.name(&link.Link{Code: "Imported", Url: first})
+	w.name(&link.Link{Code: "expired", Url: first, ExpiresMicros: time.Now().UnixMicro()})
+	w.name(&link.Link{Code: "deleted", Url: first, Deleted: true})
 	e := w.edge(Config{OnlyOwnHost: true})
 	for target, want := range map[string]any{
 		"Sale": exact, "sale": exact, "sAlE": exact, "SALE": first, "Imported": first, "imported": 404,
@@ -67,12 +67,12 @@ func TestSources(t *testing.T) {
 	e := w.edge(Config{})
 	count := func(source string) float64 { return e.Metric("shortline_follows_total", source) }
 	for range 2 {
-		assert.Equal(t, replayed.URL, e.shows(replayed.Code))
-		assert.Equal(t, indexed.URL, e.shows(indexed.Code))
+		assert.Equal(t, replayed.Url, e.shows(replayed.Code))
+		assert.Equal(t, indexed.Url, e.shows(indexed.Code))
 		e.Break(dt.ByCode)
-		assert.Equal(t, lagging.URL, e.shows(lagging.Code))
+		assert.Equal(t, lagging.Url, e.shows(lagging.Code))
 		e.Mend(dt.ByCode)
-		assert.Equal(t, pending.URL, e.shows(pending.Code))
+		assert.Equal(t, pending.Url, e.shows(pending.Code))
 		assert.Equal(t, 404, e.shows(unknown))
 	}
 	assert.Equal(t, []float64{4, 1, 1, 2, 2}, []float64{count("cache"), count("index"), count("table"), count("pending"), count("absent")})
@@ -92,11 +92,16 @@ func TestOutages(t *testing.T) {
 			w := newWorld(t)
 			e, cached, stored, pending := w.edge(Config{}), w.store(w.Command(first+"/cached")), w.store(w.Command(first)), w.Command(second)
 			w.Send(pending)
-			require.Equal(t, []any{cached.URL, second}, []any{e.shows(cached.Code), e.shows(pending.Code)})
+			require.Equal(t, []any{cached.Url, second}, []any{e.shows(cached.Code), e.shows(pending.Code)})
 			e.Break(c.down...)
-			for range 10 {
-				assert.Equal(t, []any{cached.URL, c.stored, c.pending, c.unknown},
+			const rounds = 30
+			calls := e.Count(dt.Get) + e.Count(dt.End)
+			for range rounds {
+				assert.Equal(t, []any{cached.Url, c.stored, c.pending, c.unknown},
 					[]any{e.shows(cached.Code), e.shows(stored.Code), e.shows(pending.Code), e.shows(unknown)})
+			}
+			if name == "both" {
+				assert.Less(t, e.Count(dt.Get)+e.Count(dt.End)-calls, rounds, "the breakers must open")
 			}
 			e.Mend(c.down...)
 			dt.Await(t, "recovery", func() bool { return e.shows(stored.Code) == first && e.shows(unknown) == 404 })
@@ -108,7 +113,7 @@ func TestATableThatHangsIsGivenUpOn(t *testing.T) {
 	w := newWorld(t)
 	e, pending := w.edge(Config{LookupTimeout: 50 * time.Millisecond}), w.Command(first)
 	w.Send(pending)
-	dt.Await(t, "the command", func() bool { return e.resolver.pending.peek(pending.Code) != "" })
+	dt.Await(t, "the command", func() bool { return e.holdsPending(pending.Code) != "" })
 	for _, call := range dt.Table {
 		e.On(call, func(ctx context.Context, _ string, _ func() error) error {
 			<-ctx.Done()
@@ -132,8 +137,9 @@ func TestLookupsShareABudget(t *testing.T) {
 
 func TestAFloodOfUnknownCodesLeavesRoomToRefreshALink(t *testing.T) {
 	w := newWorld(t)
-	e, l := w.edge(Config{ReadsPerSecond: 1}), w.name(link.Link{Code: "a", URL: first})
-	e.resolver.cache.fill("a", entryOf(l, time.Now()), e.resolver.cache.mark("a"))
+	e, l := w.edge(Config{ReadsPerSecond: 1}), w.name(&link.Link{Code: "a", Url: first})
+	require.Equal(t, first, e.shows(l.Code))
+	w.Advance(freshFor)
 	w.edit()
 	for range 1000 {
 		e.resolver.budget.all.Reserve()
@@ -147,13 +153,13 @@ func TestAFloodOfNewLinksEvictsNoHotOne(t *testing.T) {
 	e, hot := w.edge(Config{}), w.store(w.Command(first))
 	require.Equal(t, first, e.shows(hot.Code))
 	for i := range 50_000 {
-		e.resolver.cache.feed(link.Link{Code: fmt.Sprint("new", i), URL: second, Version: 1}, false, time.Now())
+		e.resolver.cache.announce(&link.Link{Code: fmt.Sprint("new", i), Url: second, Version: 1}, time.Now())
 	}
 	e.Break(dt.Table...)
 	assert.Equal(t, []any{first, 503, second}, []any{e.shows(hot.Code), e.shows("new0"), e.shows("new49999")})
 }
 
-func TestTheEdgeIsReadyOnceItHasReplayed(t *testing.T) {
+func TestTheEdgeIsReadyOnceItHasWarmedUp(t *testing.T) {
 	w := newWorld(t)
 	l := w.store(w.Command(first))
 	w.publish(l)
@@ -164,16 +170,16 @@ func TestTheEdgeIsReadyOnceItHasReplayed(t *testing.T) {
 	dt.Await(t, "readiness", func() bool { return e.Ready() == nil })
 	assert.Equal(t, first, e.shows(l.Code))
 
-	later := w.edge(Config{ReplayFrom: time.Now()})
+	later := w.edge(Config{WarmFrom: time.Now()})
 	later.Break(dt.Table...)
 	assert.Equal(t, 503, later.shows(l.Code))
 }
 
 func TestSettings(t *testing.T) {
 	w := newWorld(t)
-	w.name(link.Link{Code: "soon", URL: first, Expires: time.Now().Add(10 * time.Minute)})
-	w.name(link.Link{Code: "never", URL: first})
-	w.name(link.Link{Code: "blocked", URL: "https://www.bad.example./"})
+	w.name(&link.Link{Code: "soon", Url: first, ExpiresMicros: time.Now().Add(10 * time.Minute).UnixMicro()})
+	w.name(&link.Link{Code: "never", Url: first})
+	w.name(&link.Link{Code: "blocked", Url: "https://www.bad.example./"})
 	path := filepath.Join(t.TempDir(), "blocklist")
 	require.NoError(t, os.WriteFile(path, []byte("bad.example"), 0o600))
 	blocklist, err := destination.OpenBlocklist(path, slog.New(slog.DiscardHandler))
@@ -238,8 +244,8 @@ func BenchmarkReplay(b *testing.B) {
 	sending.SetLimit(2000)
 	for i := range b.N {
 		sending.Go(func() error {
-			l := link.Link{Code: fmt.Sprintf("code%07d", i), URL: fmt.Sprint(first, "/articles/2024/a-typical-title?id=", i), Version: 1}
-			return w.Bus.Publish(b.Context(), eventlog.Links, l.Code, l.Event())
+			l := &link.Link{Code: fmt.Sprintf("code%07d", i), Url: fmt.Sprint(first, "/articles/2024/a-typical-title?id=", i), Version: 1}
+			return w.Log.Send(b.Context(), w.Log.Message(eventlog.Links, l.Code, l.Event()))
 		})
 	}
 	require.NoError(b, sending.Wait())
@@ -247,6 +253,6 @@ func BenchmarkReplay(b *testing.B) {
 	b.ReportAllocs()
 	b.ResetTimer()
 	e.Go(e.feed.run)
-	dt.Await(b, "the replay", func() bool { return !e.resolver.cache.replaying(unknown) })
+	dt.Await(b, "the warm-up", func() bool { return e.feed.warmedUp.Load() })
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "links/s")
 }

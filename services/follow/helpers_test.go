@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"math"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 const (
@@ -45,13 +49,17 @@ func (w world) newEdge(p *dt.Process, config Config) testEdge {
 	return testEdge{edge, p, p.Serve(edge.Register)}
 }
 
-// edge has caught up, with a replay of all links unless the config says otherwise.
+// edge has caught up, with a warm-up from all links unless the config says otherwise.
 func (w world) edge(config Config) testEdge {
 	e := w.newEdge(w.Join(), config)
 	e.start()
 	dt.Await(w.t, "catching up", func() bool {
-		_, err := e.resolver.pending.backlogs[0].find(unknown)
-		return err == nil && !e.resolver.cache.replaying(unknown)
+		for partition := range dt.Partitions {
+			if _, err := e.resolver.pending.Earliest(w.t.Context(), w.CommandIn(partition, "https://never.example/").ID()); err != nil {
+				return false
+			}
+		}
+		return e.feed.warmedUp.Load()
 	})
 	return e
 }
@@ -73,55 +81,61 @@ func (e testEdge) showsLater(code string) <-chan any {
 	return result
 }
 
-func (w world) store(c link.Command) link.Link {
-	outcome, err := w.Links.StoreHash(w.t.Context(), c)
+func (w world) store(c link.Draft) *link.Link {
+	outcome, err := w.Links.Create(w.t.Context(), c)
 	require.NoError(w.t, err)
 	return outcome.Link
 }
 
-func (w world) name(l link.Link) link.Link {
+func (w world) name(l *link.Link) *link.Link {
 	l.Owner, l.Version = "team", 1
-	stored, _, err := w.Links.CreateNamed(w.t.Context(), l)
-	require.NoError(w.t, err)
-	return stored
+	return w.store(link.Draft{Link: l, MayShadow: true})
 }
 
 // edit points the link "a" at second.
-func (w world) edit() link.Link {
-	l, err := w.Links.Update(w.t.Context(), "a", func(l *link.Link) error { l.URL = second; return nil })
+func (w world) edit() *link.Link {
+	l, err := w.Links.Update(w.t.Context(), link.ID{Code: "a"}, func(l *link.Link) error { l.Url = second; return nil })
 	require.NoError(w.t, err)
-	return l
+	return l.Link
 }
 
-func (w world) setTakenDown(code string, down bool) link.Link {
-	l, err := w.Links.Update(w.t.Context(), code, func(l *link.Link) error {
+func (w world) setTakenDown(code string, down bool) *link.Link {
+	l, err := w.Links.Update(w.t.Context(), link.ID{Code: code}, func(l *link.Link) error {
 		l.TakenDown, l.TakedownVersion = down, l.Version+1
 		return nil
 	})
 	require.NoError(w.t, err)
-	return l
+	return l.Link
 }
 
-func (w world) publish(l link.Link) {
-	require.NoError(w.t, w.Bus.Publish(w.t.Context(), eventlog.Links, l.Code, l.Event()))
+func (w world) publish(l *link.Link) {
+	w.Publish(eventlog.Links, l.Code, l.Event())
 }
 
 // publishTo returns once e has taken the record in.
-func (w world) publishTo(e testEdge, l link.Link) {
-	marker := link.Link{Code: rand.Text(), URL: first, Version: 1}
+func (w world) publishTo(e testEdge, l *link.Link) {
+	marker := w.CommandIn(w.Log.PartitionOf(eventlog.Links, []byte(l.Code)).Index, first+rand.Text())
 	w.publish(l)
-	w.publish(marker)
-	dt.Await(w.t, "the record", func() bool {
-		_, ok := e.resolver.cache.get(marker.Code, time.Now())
-		return ok
-	})
+	w.publish(marker.Link)
+	dt.Await(w.t, "the record", func() bool { return e.resolver.cache.get(marker.Code, time.Now()).kind != noEntry })
+}
+
+// runOutOfRoom drops an entry as a full cache would.
+func (e testEdge) runOutOfRoom(code string) { e.resolver.cache.dropOlder(code, math.MaxUint64) }
+
+func (e testEdge) holdsPending(code string) string {
+	return string(link.GistOf(e.resolver.pending.Peek(link.ID{Code: code})).URL)
 }
 
 func (w world) commitAll() {
 	ctx, cancel := context.WithCancel(w.t.Context())
 	defer cancel()
-	require.NoError(w.t, w.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, func(_ context.Context, claim eventlog.Claim) {
-		require.NoError(w.t, claim.Commit(eventlog.Position{Offset: int64(len(w.Records(eventlog.Commands)))}))
-		cancel()
+	var committed atomic.Int64
+	require.NoError(w.t, w.Log.Consume(ctx, pending.WriterGroup, eventlog.Commands, func(_ context.Context, claim eventlog.Claim) {
+		end, err := w.Log.End(w.t.Context(), claim.Partition)
+		assert.NoError(w.t, errors.Join(err, claim.Commit(end)))
+		if committed.Add(1) == dt.Partitions {
+			cancel()
+		}
 	}))
 }

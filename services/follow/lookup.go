@@ -7,9 +7,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/shortline-dev/shortline/services/internal/breaker"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/tool/breaker"
 )
 
 // Each step of a lookup must be over by its share of the time limit, which leaves time for those after it.
@@ -25,98 +25,119 @@ type finding struct {
 	entry
 	err    error
 	source prometheus.Counter
-	number uint64 // the lookup's place in the order of their beginnings
+	// fromTable is set if the entry is the table's word, and so may be cached.
+	fromTable bool
+	number    uint64 // the lookup's place in the order of their beginnings
 }
 
-// lookup is the search for one code that the cache has no fresh entry for.
+// lookup is the search for one ID that the cache has no fresh entry for.
 type lookup struct {
 	*resolver
-	code  string
+	id    link.ID
 	start time.Time
-	mark  uint64
 	tab   tab
 }
 
-func (r *resolver) lookUp(code string, favoured bool) finding {
-	l := &lookup{resolver: r, code: code, start: time.Now(), mark: r.cache.mark(code), tab: tab{budget: r.budget, isFavoured: favoured}}
-	old, cached := r.cache.get(code, l.start)
-	if cached && old.fresh(l.start) {
-		return finding{entry: old, source: r.sources.cache}
+func (r *resolver) lookUp(id link.ID, favoured bool) finding {
+	settle := r.cache.watch(id.String())
+	found := r.newLookup(id, favoured).steps()
+	if found.fromTable {
+		settle(found.entry)
+	} else {
+		settle(entry{})
 	}
-	if !l.admit(cached) {
-		return r.withoutTable(code, r.pending.peek(code))
+	return found
+}
+
+func (r *resolver) newLookup(id link.ID, favoured bool) *lookup {
+	return &lookup{resolver: r, id: id, start: time.Now(), tab: tab{budget: r.budget, isFavoured: favoured}}
+}
+
+// steps are those of "Follow" in docs/architecture.md, under the same numbers.
+func (l *lookup) steps() finding {
+	// 2. The cache, again: another lookup may have just filled it.
+	old := l.cache.get(l.id.String(), l.now())
+	if old.fresh(l.now()) {
+		return finding{entry: old, source: l.sources.cache}
 	}
-	// The index may be from before a takedown, so it counts only together with the overrides.
-	if r.Overrides.IsHashCode(code) && r.Overrides.Complete() && old.flags == 0 {
-		if stored, err := l.readLink(r.index, indexPercent, r.Links.GetIndexed); err == nil {
-			return l.found(stored, r.sources.index)
+	if !l.admit(old.kind != noEntry) {
+		return l.withoutTable(l.id, l.pending.Peek(l.id))
+	}
+
+	// 3. The index. It may be from before a takedown, so it counts only together with the overrides.
+	mayBeHashLink := l.overrides.IsHashCode(l.id.Code) && (old.kind == noEntry || old.kind == hashLink)
+	if mayBeHashLink && l.overrides.Complete() {
+		if stored, err := l.read(l.index, indexPercent, l.links.GetIndexed); err == nil {
+			return l.found(stored, l.sources.index)
 		}
 	}
-	// Pending comes before the table. The other way round, the writer could store the link and commit between
-	// the two, and neither would have it.
-	var pendingURL string
+
+	// 4. Pending, and only then the table. The other order would lose this race:
+	//   1. The table says that it has no such link.
+	//   2. The writer stores the link, and commits its command.
+	//   3. Pending drops the command, and says that it has none either.
+	var pending []byte
 	var pendingErr error
-	if link.HasHashShape(code) && old.version == 0 {
+	if mayBePending := link.HasHashShape(l.id.Code) && !old.isLink(); mayBePending {
 		ctx, cancel := l.until(pendingPercent)
-		pendingURL, pendingErr = r.pending.earliest(ctx, code)
+		pending, pendingErr = l.pending.Earliest(ctx, l.id)
 		cancel()
 	}
-	stored, err := l.readLink(r.table, tablePercent, r.Links.Get)
-	switch {
-	case err == nil:
-		return l.found(stored, r.sources.table)
-	case !errors.Is(err, store.ErrNotFound), pendingURL != "", old.version != 0:
-		return r.withoutTable(code, pendingURL)
-	}
-	return l.findAlias(pendingErr == nil)
-}
 
-// findAlias is the last step, once the table has no link with exactly this code.
-func (l *lookup) findAlias(nonePending bool) finding {
-	var spelling string
-	err := l.read(l.table, tablePercent, func(ctx context.Context) (err error) {
-		spelling, err = l.Links.Spelling(ctx, l.code)
-		return err
-	})
-	switch {
-	case err == nil && spelling != l.code:
-		e := entry{freshUntil: l.start.Add(freshFor).UnixMicro(), flags: otherSpelling, url: []byte(spelling)}
-		l.cache.fill(l.code, e, l.mark)
-		return finding{entry: e, source: l.sources.table}
-	case nonePending && (err == nil || errors.Is(err, store.ErrNotFound)):
+	// 5. The code item, and failing that an alias in another letter case.
+	stored, err := l.read(l.table, tablePercent, l.links.Get)
+	if err == nil {
+		return l.found(stored, l.sources.table)
+	}
+	knownToExist := pending != nil || old.isLink()
+	if errors.Is(err, table.ErrNotFound) && !knownToExist {
+		if stored, err = l.read(l.table, tablePercent, l.links.Alias); err == nil {
+			return l.found(stored, l.sources.table)
+		}
+	}
+
+	// 6. No link, if every source that could have it has said so. Otherwise the best that the edge has of its own.
+	if errors.Is(err, table.ErrNotFound) && !knownToExist && pendingErr == nil {
 		return finding{err: errNoLink, source: l.sources.absent}
 	}
-	return l.withoutTable(l.code, "")
+	return l.withoutTable(l.id, pending)
 }
 
-func (l *lookup) found(stored link.Link, source prometheus.Counter) finding {
-	l.Overrides.Observe(stored)
-	e := entryOf(stored, l.start.Add(freshFor))
-	l.cache.fill(l.code, e, l.mark)
-	return finding{entry: e, source: source}
+func (l *lookup) found(stored *link.Link, source prometheus.Counter) finding {
+	l.overrides.Observe(stored)
+	e := newEntry(hashLink, stored, l.now().Add(freshFor))
+	if stored.Code != l.id.Code {
+		e.kind, e.body = otherSpelling, []byte(stored.Code)
+	} else if stored.Named() {
+		e.kind = namedLink
+	}
+	return finding{entry: e, source: source, fromTable: true}
 }
 
-// withoutTable is the best that the edge has of its own. An old entry beats a pending command, which may be
-// the loser of a collision with it.
-func (r *resolver) withoutTable(code, pendingURL string) finding {
-	now := time.Now()
-	if old, ok := r.cache.get(code, now); ok && (old.flags&fromReplay == 0 || !r.cache.replaying(code)) {
+// withoutTable prefers an old entry to a pending command, which may be the loser of a collision with it.
+func (r *resolver) withoutTable(id link.ID, pending []byte) finding {
+	old := r.cache.get(id.String(), r.now())
+	if newerMayCome := old.kind == announcedLink && !r.feed.warmedUp.Load(); old.kind != noEntry && !newerMayCome {
 		return finding{entry: old, source: r.sources.stale}
 	}
-	if pendingURL != "" {
-		return finding{entry: entry{flags: unverified, url: []byte(pendingURL)}, source: r.sources.pending}
+	if pending != nil {
+		return finding{entry: entry{kind: pendingLink, body: pending}, source: r.sources.pending}
 	}
 	return finding{err: errUnsure, source: r.sources.unsure}
 }
 
-// confirmTakedown reports whether code is still taken down. The event of its reversal may have been lost.
-func (r *resolver) confirmTakedown(code string) bool {
-	if l := (&lookup{resolver: r, code: code, start: time.Now(), tab: tab{budget: r.budget}}); l.admit(true) {
-		if stored, err := l.readLink(r.table, indexPercent, r.Links.Get); err == nil || errors.Is(err, store.ErrNotFound) {
-			r.Overrides.Apply(stored.TakedownEvent())
+// confirmTakedown reports whether a link is still taken down. The event of its reversal may have been lost.
+func (r *resolver) confirmTakedown(id link.ID) bool {
+	if l := r.newLookup(id, false); l.admit(true) {
+		stored, err := l.read(r.table, indexPercent, r.links.Get)
+		if errors.Is(err, table.ErrNotFound) {
+			stored, err = &link.Link{Domain: id.Domain, Code: id.Code}, nil
+		}
+		if err == nil {
+			r.overrides.Apply(stored.TakedownEvent())
 		}
 	}
-	return r.Overrides.Takedown(code).TakenDown
+	return r.overrides.Takedown(id).TakenDown
 }
 
 // admit reports whether the budget lets the lookup read the table.
@@ -126,21 +147,13 @@ func (l *lookup) admit(hasOld bool) bool {
 	return l.tab.open(ctx, hasOld)
 }
 
-func (l *lookup) read(through *breaker.Breaker, percent int, call func(context.Context) error) error {
-	return through.Do(func() error {
+func (l *lookup) read(through *breaker.Breaker, percent int, get func(context.Context, link.ID) (*link.Link, error)) (stored *link.Link, err error) {
+	err = through.Do(func() (err error) {
 		l.tab.charge()
 		l.readCount.Inc()
 		ctx, cancel := l.until(percent)
 		defer cancel()
-		return call(ctx)
-	})
-}
-
-func (l *lookup) readLink(
-	through *breaker.Breaker, percent int, get func(context.Context, string) (link.Link, error),
-) (stored link.Link, err error) {
-	err = l.read(through, percent, func(ctx context.Context) (err error) {
-		stored, err = get(ctx, l.code)
+		stored, err = get(ctx, l.id)
 		return err
 	})
 	return stored, err

@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unsafe"
 
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 // parseCode returns the code at the start of a raw target, or nil if it can't be one. It ignores a query, and

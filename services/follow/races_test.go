@@ -3,7 +3,7 @@ package follow
 import (
 	"context"
 	"fmt"
-	"net/netip"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
@@ -12,11 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
+	"pgregory.net/rapid"
 
 	"github.com/shortline-dev/shortline/pkg/event"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 func TestALookupWaitsForTheTailToReachTheEnd(t *testing.T) {
@@ -36,13 +37,13 @@ func TestPendingIsNotedBeforeTheTableIsRead(t *testing.T) {
 	w := newWorld(t)
 	e, command := w.edge(Config{}), w.Command(first)
 	w.Send(command)
-	dt.Await(t, "the command", func() bool { return e.resolver.pending.peek(command.Code) != "" })
+	dt.Await(t, "the command", func() bool { return e.holdsPending(command.Code) != "" })
 	reached, release := e.HoldAnswer(dt.Get, command.Code)
 	result := e.showsLater(command.Code)
 	<-reached
 	w.store(command)
 	w.commitAll()
-	dt.Await(t, "the prune", func() bool { return e.resolver.pending.peek(command.Code) == "" })
+	dt.Await(t, "the prune", func() bool { return e.holdsPending(command.Code) == "" })
 	release()
 	assert.Equal(t, first, <-result)
 }
@@ -101,26 +102,26 @@ func TestAnEdgeThatLacksSomePendingCommandsIsNeverSure(t *testing.T) {
 	t.Run("overflowed", func(t *testing.T) {
 		w := newWorld(t)
 		e := w.edge(Config{})
-		var commands []link.Command
+		var commands []link.Draft
 		for i := range 40 {
-			commands = append(commands, w.Command(fmt.Sprint(first, i, strings.Repeat("x", 32_000))))
+			commands = append(commands, w.CommandIn(0, fmt.Sprint(first, i, strings.Repeat("x", 32_000))))
 			w.Send(commands[i])
 		}
 		last := commands[len(commands)-1]
 		assert.Equal(t, 503, e.shows(last.Code))
-		assert.Equal(t, commands[0].URL, e.shows(commands[0].Code))
-		assert.Less(t, e.Metric("shortline_pending_bytes", ""), 1<<20+33e3)
+		assert.Equal(t, commands[0].Url, e.shows(commands[0].Code))
+		assert.Less(t, e.Metric("shortline_pending_bytes", ""), 1<<20/dt.Partitions+33e3)
 		w.store(last)
 		w.commitAll()
-		assert.Equal(t, last.URL, e.shows(last.Code))
+		assert.Equal(t, last.Url, e.shows(last.Code))
 		dt.Await(t, "certainty", func() bool { return e.shows(unknown) == 404 })
 	})
 	t.Run("a command of a newer format", func(t *testing.T) {
 		w := newWorld(t)
 		e := w.edge(Config{})
-		newer, err := proto.Marshal(&event.Event{Version: 2})
+		newer, err := proto.Marshal(&event.Event{Version: 99})
 		require.NoError(t, err)
-		require.NoError(t, w.Bus.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, []byte("newerCode01"), newer))
+		require.NoError(t, w.Log.Append(t.Context(), w.Log.PartitionOf(eventlog.Commands, []byte("newerCode01")), []byte("newerCode01"), newer))
 		assert.Equal(t, 503, e.shows("newerCode01"))
 		assert.Equal(t, 404, e.shows(unknown))
 	})
@@ -129,13 +130,13 @@ func TestAnEdgeThatLacksSomePendingCommandsIsNeverSure(t *testing.T) {
 func TestAStoredLinkOrAnOldEntryBeatsAPendingLoser(t *testing.T) {
 	w := newWorld(t)
 	e, winner := w.edge(Config{}), w.store(w.Command(first))
-	w.Send(link.Command{Code: winner.Code, URL: second})
-	dt.Await(t, "the loser", func() bool { return e.resolver.pending.peek(winner.Code) == second })
+	w.Send(dt.Rival(winner.Code, second, ""))
+	dt.Await(t, "the loser", func() bool { return e.holdsPending(winner.Code) == second })
 	e.Break(dt.ByCode)
 	assert.Equal(t, first, e.shows(winner.Code))
 
 	e.Break(dt.Table...)
-	e.resolver.cache.fill(winner.Code, entryOf(winner, time.Now()), 0)
+	w.Advance(freshFor)
 	assert.Equal(t, first, e.shows(winner.Code))
 	assert.Equal(t, 1.0, e.Metric("shortline_follows_total", "stale"))
 }
@@ -144,18 +145,18 @@ func TestTheEarliestPendingCommandWinsAndIsNotCached(t *testing.T) {
 	w := newWorld(t)
 	e, command := w.edge(Config{RedirectMaxAge: time.Hour}), w.Command(first)
 	w.Send(command)
-	w.Send(link.Command{Code: command.Code, URL: second})
+	w.Send(dt.Rival(command.Code, second, ""))
 	answer := e.Get("/" + command.Code)
 	assert.Equal(t, first, answer.Header.Get("Location"))
 	assert.Equal(t, "no-store", answer.Header.Get("Cache-Control"))
-	w.store(link.Command{Code: command.Code, URL: second}) // as a direct write on another edge may
+	w.store(dt.Rival(command.Code, second, "")) // as a direct write on another edge may
 	assert.Equal(t, second, e.shows(command.Code))
 }
 
 func TestALookupThatARecordOvertakesCachesNothing(t *testing.T) {
 	w := newWorld(t)
 	e := w.edge(Config{})
-	w.name(link.Link{Code: "a", URL: first})
+	w.name(&link.Link{Code: "a", Url: first})
 	reached, release := e.HoldAnswer(dt.Get, "a")
 	slow := e.showsLater("a")
 	<-reached
@@ -167,20 +168,20 @@ func TestALookupThatARecordOvertakesCachesNothing(t *testing.T) {
 
 func TestALateRecordOfANamedLinkFillsNothing(t *testing.T) {
 	w := newWorld(t)
-	e, old := w.edge(Config{}), w.name(link.Link{Code: "a", URL: first})
+	e, old := w.edge(Config{}), w.name(&link.Link{Code: "a", Url: first})
 	w.edit()
 	require.Equal(t, second, e.shows("a"))
 	e.Break(dt.Table...)
 	w.publishTo(e, old)
 	assert.Equal(t, second, e.shows("a"))
-	e.resolver.cache.drop("a") // for lack of room
+	e.runOutOfRoom("a") // for lack of room
 	w.publishTo(e, old)
 	assert.Equal(t, 503, e.shows("a"))
 }
 
-func TestTheReplayKeepsTheNewestVersionInAnyOrder(t *testing.T) {
+func TestTheWarmUpKeepsTheNewestVersionInAnyOrder(t *testing.T) {
 	w := newWorld(t)
-	old := w.name(link.Link{Code: "a", URL: first})
+	old := w.name(&link.Link{Code: "a", Url: first})
 	w.publish(w.edit())
 	w.publish(old)
 	e := w.edge(Config{})
@@ -188,19 +189,19 @@ func TestTheReplayKeepsTheNewestVersionInAnyOrder(t *testing.T) {
 	assert.Equal(t, second, e.shows("a"))
 }
 
-// The edit's record is lost, and the edge starts with no log: its late replay brings the old version.
-func TestALateReplayDoesNotUndoWhatWasShown(t *testing.T) {
+// The edit's record is lost, and the edge starts with no log: its late warm-up brings the old version.
+func TestALateWarmUpDoesNotUndoWhatWasShown(t *testing.T) {
 	w := newWorld(t)
-	w.publish(w.name(link.Link{Code: "a", URL: first}))
+	w.publish(w.name(&link.Link{Code: "a", Url: first}))
 	w.edit()
 	e := w.newEdge(w.Join(dt.Log...), Config{})
 	e.start()
 	require.NoError(t, e.Ready())
 	require.Equal(t, second, e.shows("a"))
-	e.resolver.cache.drop("a")
+	e.runOutOfRoom("a")
 	e.Break(dt.Table...)
 	e.Mend(dt.Log...)
-	dt.Await(t, "the replay", func() bool { return !e.resolver.cache.replaying("a") })
+	dt.Await(t, "the warm-up", func() bool { return e.feed.warmedUp.Load() })
 	assert.Equal(t, 503, e.shows("a"))
 }
 
@@ -210,17 +211,17 @@ func TestATakedownIsNeverUndone(t *testing.T) {
 	w.publish(live)
 	w.Send(w.Command(first))
 	down := w.setTakenDown(live.Code, true)
-	require.NoError(t, w.Bus.Publish(t.Context(), eventlog.Overrides, live.Code, down.TakedownEvent()))
+	w.Publish(eventlog.Overrides, live.Code, down.TakedownEvent())
 
-	t.Run("by a replay, with the table down", func(t *testing.T) {
+	t.Run("by a warm-up, with the table down", func(t *testing.T) {
 		e := w.edge(Config{})
 		e.Break(dt.Table...)
 		assert.Equal(t, 410, e.shows(live.Code))
 	})
-	t.Run("by the index, the replay or pending, before the overrides are read", func(t *testing.T) {
+	t.Run("by the index, the warm-up or pending, before the overrides are read", func(t *testing.T) {
 		p := w.Join(dt.Log...)
 		p.On(dt.Read, func(_ context.Context, topic string, do func() error) error {
-			if topic == string(eventlog.Overrides) {
+			if topic == "overrides/0" {
 				return dt.ErrDown
 			}
 			return do()
@@ -245,10 +246,113 @@ func TestAChangeWhoseEventIsLostShowsWithinFifteenMinutes(t *testing.T) {
 	w.setTakenDown(l.Code, true)
 	require.Equal(t, first, e.shows(l.Code))
 
-	e.resolver.cache.fill(l.Code, entryOf(l, time.Now()), 0)
+	w.Advance(freshFor)
 	assert.Equal(t, 410, e.shows(l.Code))
 	w.setTakenDown(l.Code, false)
 	assert.Equal(t, 410, e.shows(l.Code))
-	_, err := e.resolver.resolve(l.Code, netip.Addr{}, time.Now().Add(freshFor))
-	assert.NoError(t, err)
+	w.Advance(freshFor)
+	assert.Equal(t, first, e.shows(l.Code))
+}
+
+// neighbour returns a named link that shares the stripe of "a" in the edge's cache.
+func (e testEdge) neighbour() *link.Link {
+	stripeOf := func(code string) *stripe {
+		s, _ := e.resolver.cache.lock(code)
+		s.mu.Unlock()
+		return s
+	}
+	for i := 0; ; i++ {
+		if code := fmt.Sprint("other", i); stripeOf(code) == stripeOf("a") {
+			return &link.Link{Code: code, Url: second, Owner: "team", Version: 2}
+		}
+	}
+}
+
+func TestARecordOfAnotherLinkLeavesARefreshAlone(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{})
+	w.name(&link.Link{Code: "a", Url: first})
+	require.Equal(t, first, e.shows("a"))
+	w.Advance(freshFor)
+	reached, release := e.HoldAnswer(dt.Get, "a")
+	refresh := e.showsLater("a")
+	<-reached
+	w.publishTo(e, e.neighbour())
+	release()
+	require.Equal(t, first, <-refresh)
+	e.Break(dt.Table...)
+	assert.Equal(t, first, e.shows("a"))
+	assert.Equal(t, 1.0, e.Metric("shortline_follows_total", "cache"))
+}
+
+func TestARecordOfANamedLinkServesOnlyWhileTheTableIsDown(t *testing.T) {
+	w := newWorld(t)
+	e, l := w.edge(Config{}), w.name(&link.Link{Code: "a", Url: first})
+	w.publishTo(e, l)
+	w.edit() // its record is lost
+	e.Break(dt.Table...)
+	assert.Equal(t, first, e.shows("a"))
+	e.Mend(dt.Table...)
+	assert.Equal(t, second, e.shows("a"))
+}
+
+// The alias item's answer is held while a link with exactly that code is stored and announced.
+func TestALookupOfAnotherSpellingNeverHidesAnExactCode(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{})
+	w.name(&link.Link{Code: "Sale", Url: first, AnyCase: true})
+	reached, release := e.HoldAnswer(dt.Get, "sale")
+	slow := e.showsLater("SALE")
+	<-reached
+	w.publishTo(e, w.store(dt.Rival("SALE", second, "")))
+	release()
+	assert.Equal(t, first, <-slow)
+	assert.Equal(t, second, e.shows("SALE"))
+}
+
+func TestAPartitionThatIsBehindMakesOnlyItsOwnCodesUnsure(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{LookupTimeout: time.Second})
+	e.On(dt.Read, func(_ context.Context, partition string, do func() error) error {
+		if partition == "commands/0" {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	behind, current := w.CommandIn(0, first), w.CommandIn(1, first)
+	w.Send(behind)
+	w.Send(current)
+	assert.Equal(t, []any{503, current.Url, 404}, []any{e.shows(behind.Code), e.shows(current.Code), e.shows(w.CommandIn(1, second).Code)})
+}
+
+// The warm-up has one partition's old record of a link, and is held up in the other partition.
+func TestAnAnnouncedLinkWaitsForTheWholeWarmUp(t *testing.T) {
+	w := newWorld(t)
+	l := w.name(&link.Link{Code: "a", Url: first})
+	w.publish(l)
+	other := w.CommandIn(1-w.Log.PartitionOf(eventlog.Links, []byte("a")).Index, first)
+	w.publish(other.Link)
+	e := w.newEdge(w.Join(), Config{})
+	e.Break(dt.Table...)
+	_, release := e.HoldAnswer(dt.Read, w.Log.PartitionOf(eventlog.Links, []byte(other.Code)).String())
+	e.start()
+	dt.Await(t, "the record", func() bool { return e.resolver.cache.get("a", time.Now()).kind != noEntry })
+	assert.Equal(t, 503, e.shows("a"))
+	release()
+	dt.Await(t, "the warm-up", func() bool { return e.shows("a") == first })
+}
+
+func TestVersionsNeverGiveTooLowAOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var seen versions
+		highest, random := map[uint64]uint64{}, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		for range 3000 {
+			hash, version := random.Uint64N(2000), 2+random.Uint64N(9)
+			seen.note(hash, version)
+			highest[hash] = max(highest[hash], version)
+		}
+		for hash, version := range highest {
+			require.GreaterOrEqual(t, seen.highest(hash), version)
+		}
+	})
 }

@@ -12,8 +12,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/shortline-dev/shortline/services/internal/breaker"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
+	"github.com/shortline-dev/shortline/services/internal/tool/breaker"
 )
 
 var (
@@ -22,18 +27,22 @@ var (
 	errUnsure    = errors.New("the link may exist")
 )
 
-// target is a link under its own code, which for an alias may be spelled otherwise than the request.
+// target is a link under its own ID, which for an alias may be spelled otherwise than the request.
 type target struct {
-	code string
-	entry
+	link.ID
+	link.Gist
+	kind kind
 }
 
 // resolver finds the link of a code.
 type resolver struct {
-	*deployment.Deployment
-	cache   *cache
-	pending *pending
-	timeout time.Duration
+	links     *links.Catalog
+	overrides *overrides.Set
+	now       func() time.Time
+	feed      *feed
+	cache     *cache
+	pending   *pending.Tail
+	timeout   time.Duration
 
 	budget       *budget
 	index, table *breaker.Breaker
@@ -49,15 +58,16 @@ type sources struct {
 	cache, index, table, pending, stale, absent, unsure prometheus.Counter
 }
 
-func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) *resolver {
+func newResolver(d *deployment.Deployment, c *cache, f *feed, config Config) *resolver {
 	by := promauto.With(d.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "shortline_follows_total", Help: "Codes looked for, by where the answer came from.",
 	}, []string{"source"}).WithLabelValues
 	return &resolver{
-		Deployment: d, cache: c, pending: p, timeout: config.LookupTimeout,
+		links: d.Links, overrides: d.Overrides, now: d.Now, cache: c, feed: f,
+		pending: pending.NewTail(d, config.PendingMB<<20), timeout: config.LookupTimeout,
 		budget: newBudget(config.ReadsPerSecond),
-		index:  breaker.NewGroup(d.Logger, "read the index").New(),
-		table:  breaker.NewGroup(d.Logger, "read the table").New(),
+		index:  breaker.NewGroup(d.Logger, "read the index", table.ErrNotFound).New(),
+		table:  breaker.NewGroup(d.Logger, "read the table", table.ErrNotFound).New(),
 		readCount: promauto.With(d.Registry).NewCounter(prometheus.CounterOpts{
 			Name: "shortline_lookup_reads_total", Help: "Reads of the table and its index, which --lookup-rate bounds.",
 		}),
@@ -68,56 +78,61 @@ func newResolver(d *deployment.Deployment, c *cache, p *pending, config Config) 
 	}
 }
 
-// resolve returns the link that a request for code reaches. It keeps no reference to code, but the result may.
-func (r *resolver) resolve(code string, client netip.Addr, arrived time.Time) (target, error) {
-	e, err := r.exact(code, client, arrived)
-	if err != nil || e.flags&otherSpelling == 0 {
-		return target{code, e}, err
+// resolve returns the link that a request for id reaches. It keeps no reference to id's text, but the result may.
+func (r *resolver) resolve(id link.ID, client netip.Addr, now time.Time) (target, error) {
+	e, err := r.exact(id, client, now)
+	if err == nil && e.kind == otherSpelling {
+		id.Code = view(e.body)
+		if e, err = r.exact(id, client, now); e.kind == otherSpelling {
+			err = errUnsure // the table has lost the alias and has another
+		}
 	}
-	alias := view(e.url)
-	if e, err = r.exact(alias, client, arrived); err == nil && e.flags&anyCase == 0 {
-		err = errNoLink
+	if err != nil {
+		return target{}, err
 	}
-	if errors.Is(err, errNoLink) {
-		r.cache.evict(code) // absence is never cached
-	}
-	return target{alias, e}, err
+	return target{id, link.GistOf(e.body), e.kind}, nil
 }
 
-func (r *resolver) exact(code string, client netip.Addr, arrived time.Time) (entry, error) {
-	takedown := r.Overrides.Takedown(code)
-	if takedown.TakenDown && (arrived.Sub(takedown.Confirmed) < freshFor || r.confirmTakedown(strings.Clone(code))) {
+func (r *resolver) exact(id link.ID, client netip.Addr, now time.Time) (entry, error) {
+	takedown := r.overrides.Takedown(id)
+	if takedown.TakenDown && (now.Sub(takedown.Confirmed) < freshFor || r.confirmTakedown(own(id))) {
 		return entry{}, errTakenDown
 	}
-	if e, ok := r.cache.get(code, arrived); ok && e.fresh(arrived) {
+	if e := r.cache.get(id.String(), now); e.fresh(now) {
 		r.sources.cache.Inc()
 		return e, nil
 	}
 	favoured := r.budget.favours(client)
-	// A lookup outlives a request that stops waiting for it.
-	found := r.share(strings.Clone(code), favoured, arrived)
+	found := r.share(own(id), favoured)
 	// Another spelling counts as a miss: it costs as many reads, and one long alias has millions.
-	if favoured && found.err == nil && found.flags&otherSpelling == 0 {
+	if favoured && found.err == nil && found.kind != otherSpelling {
 		r.budget.acquit(client)
 	}
 	found.source.Inc()
-	if r.Overrides.Takedown(code).TakenDown {
+	if r.overrides.Takedown(id).TakenDown {
 		return entry{}, errTakenDown
 	}
 	return found.entry, found.err
 }
 
-// share joins the lookup of code that is in flight, or starts one. From one that began before this request it
-// takes only a link: the link may have been made in between.
-func (r *resolver) share(code string, favoured bool, arrived time.Time) finding {
+// own copies id out of its request, which a lookup may outlive.
+func own(id link.ID) link.ID { return link.ID{Domain: id.Domain, Code: strings.Clone(id.Code)} }
+
+// share joins the lookup of id that is in flight, or starts one. From one that began before this request it takes
+// only a link, because of this race:
+//
+//  1. A lookup finds no link, and has not yet returned.
+//  2. The link is made, and its maker is answered.
+//  3. The maker follows it, and joins that lookup.
+func (r *resolver) share(id link.ID, favoured bool) finding {
 	// The tenth on top lets a lookup that runs to its limit still deliver.
-	ctx, cancel := context.WithDeadline(context.Background(), arrived.Add(r.timeout+r.timeout/10))
+	ctx, cancel := context.WithTimeout(context.Background(), r.timeout+r.timeout/10)
 	defer cancel()
 	before := r.begun.Load()
 	for {
-		flight := r.flights.DoChan(code, func() (any, error) {
+		flight := r.flights.DoChan(id.String(), func() (any, error) {
 			number := r.begun.Add(1)
-			found := r.lookUp(code, favoured)
+			found := r.lookUp(id, favoured)
 			found.number = number
 			return found, nil
 		})
@@ -127,7 +142,7 @@ func (r *resolver) share(code string, favoured bool, arrived time.Time) finding 
 				return found
 			}
 		case <-ctx.Done():
-			return r.withoutTable(code, r.pending.peek(code))
+			return r.withoutTable(id, r.pending.Peek(id))
 		}
 	}
 }

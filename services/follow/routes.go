@@ -8,9 +8,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/page"
-	"github.com/shortline-dev/shortline/services/internal/qr"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+	"github.com/shortline-dev/shortline/services/internal/web/qr"
 )
 
 var (
@@ -79,14 +80,14 @@ func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (ta
 	if !httpd.AllowReads(ctx) {
 		return target{}, false
 	}
-	now, client := ctx.Time(), e.config.Proxies.Client(ctx)
-	if wait := e.limiter.Take(client, tokens, now); wait > 0 {
+	now, client := e.resolver.now(), e.config.Proxies.Client(ctx)
+	if wait := e.limiter.Take(client, tokens, ctx.Time()); wait > 0 {
 		httpd.TooMany(ctx, wait)
 		return target{}, false
 	}
 	found, err := target{}, errNoLink
 	if len(code) > 0 {
-		found, err = e.resolver.resolve(view(code), client, now)
+		found, err = e.resolver.resolve(link.ID{Code: view(code)}, client, now)
 	}
 	switch {
 	case errors.Is(err, errNoLink):
@@ -95,11 +96,11 @@ func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (ta
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been taken down.")
 	case err != nil:
 		httpd.Unavailable(ctx, "This link can't be looked up just now. Try again in a moment.")
-	case found.flags&deleted != 0:
+	case found.Deleted:
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been deleted by its owner.")
-	case found.expires != 0 && now.UnixMicro() >= found.expires:
+	case found.ExpiresMicros != 0 && now.UnixMicro() >= found.ExpiresMicros:
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has expired.")
-	case e.config.Policy.Blocklist.Blocks(view(found.url)):
+	case e.config.Policy.Blocklist.Blocks(view(found.URL)):
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link leads to a site that is blocked.")
 	default:
 		return found, true
@@ -111,8 +112,8 @@ func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (ta
 func (e *Edge) redirect(ctx *fasthttp.RequestCtx, found target) {
 	header := &ctx.Response.Header
 	header.SetStatusCode(e.config.RedirectStatus)
-	header.SetCanonical(headerLocation, found.url)
-	header.SetCanonical(headerCacheControl, e.cacheControl(found, ctx.Time()))
+	header.SetCanonical(headerLocation, found.URL)
+	header.SetCanonical(headerCacheControl, e.cacheControl(found))
 	if e.clicks == nil || ctx.IsHead() {
 		return
 	}
@@ -120,16 +121,16 @@ func (e *Edge) redirect(ctx *fasthttp.RequestCtx, found target) {
 	if e.config.CountryHeader != "" && e.config.Proxies.Sent(ctx) {
 		country = ctx.Request.Header.Peek(e.config.CountryHeader)
 	}
-	e.clicks.Count(ctx.ConnID(), found.code, ctx.UserAgent(), ctx.Referer(), country)
+	e.clicks.Count(ctx.ConnID(), found.ID.String(), ctx.UserAgent(), ctx.Referer(), country)
 }
 
 // cacheControl lets no client keep a link past its expiry, or keep one that the writer hasn't verified.
-func (e *Edge) cacheControl(found target, now time.Time) []byte {
+func (e *Edge) cacheControl(found target) []byte {
 	maxAge := e.config.RedirectMaxAge
-	if found.expires != 0 {
-		maxAge = min(maxAge, time.UnixMicro(found.expires).Sub(now))
+	if found.ExpiresMicros != 0 {
+		maxAge = min(maxAge, time.UnixMicro(found.ExpiresMicros).Sub(e.resolver.now()))
 	}
-	if maxAge < time.Second || found.flags&unverified != 0 {
+	if maxAge < time.Second || found.kind == pendingLink {
 		return noStore
 	}
 	return strconv.AppendInt([]byte("max-age="), int64(maxAge/time.Second), 10)
@@ -137,7 +138,7 @@ func (e *Edge) cacheControl(found target, now time.Time) []byte {
 
 // preview says where a link leads, and counts no click.
 func (e *Edge) preview(ctx *fasthttp.RequestCtx, found target) {
-	shown := page.Link{Code: found.code, ShortURL: e.shortURL(found), URL: string(found.url)}
+	shown := page.Link{Code: found.Code, ShortURL: e.shortURL(found), URL: string(found.URL)}
 	if httpd.Wanted(ctx) == httpd.JSON {
 		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: shown.Code, ShortURL: shown.ShortURL, URL: shown.URL})
 		return
@@ -145,4 +146,4 @@ func (e *Edge) preview(ctx *fasthttp.RequestCtx, found target) {
 	httpd.WritePage(ctx, fasthttp.StatusOK, page.Preview{Link: shown})
 }
 
-func (e *Edge) shortURL(found target) string { return e.config.Policy.BaseURL + "/" + found.code }
+func (e *Edge) shortURL(found target) string { return e.config.Policy.BaseURL + "/" + found.Code }

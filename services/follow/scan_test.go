@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/valyala/fasthttp"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const (
@@ -90,7 +90,7 @@ func (s *scan) uncached(prefix string, count int) []string {
 		if i%2 == 0 {
 			codes[i] = s.store(s.Command(fmt.Sprint(first, prefix, i))).Code
 		} else {
-			codes[i] = s.name(link.Link{Code: fmt.Sprint(prefix, i), URL: first}).Code
+			codes[i] = s.name(&link.Link{Code: fmt.Sprint(prefix, i), Url: first}).Code
 		}
 	}
 	return codes

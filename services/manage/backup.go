@@ -6,8 +6,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 // backup streams. If it fails midway the connection is cut, so the client can't take a part for the whole.
@@ -20,12 +20,12 @@ func (s *service) backup(_ context.Context, r request) (int, any, error) {
 	default:
 		return 0, nil, conflict("Another backup is running.")
 	}
-	s.Logger.Info("backup", "by", r.caller.Name)
+	s.logger.Info("backup", "by", r.caller.Name)
 	// The admin key can't be revoked, so a key that can be must not lead to it.
 	write, err := s.Backup(r.caller.Name == apikey.AdminName)
 	if err != nil {
 		<-s.backups
-		s.Logger.Error("cannot make a backup", "error", err)
+		s.logger.Error("cannot make a backup", "error", err)
 		return 0, nil, httpd.NewProblem(fasthttp.StatusInternalServerError, "No backup was made: %v", err)
 	}
 	reader, writer := io.Pipe()

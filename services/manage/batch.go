@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 const maxBatch = 1000
@@ -31,72 +31,75 @@ func (s *service) createBatch(ctx context.Context, r request) (int, any, error) 
 	if err := decode(r.http.PostBody(), &batch); err != nil {
 		return 0, nil, err
 	}
-	links := slices.DeleteFunc(batch.Links[:], func(raw json.RawMessage) bool { return raw == nil })
-	if len(links) == 0 || len(links) > maxBatch {
+	asked := slices.DeleteFunc(batch.Links[:], func(raw json.RawMessage) bool { return raw == nil })
+	if len(asked) == 0 || len(asked) > maxBatch {
 		return 0, nil, badRequest("The field links must have 1 to %d links.", maxBatch)
 	}
-	drafts, errs := make([]draft, len(links)), make([]error, len(links))
-	for i, raw := range links {
-		var n newLink
-		if errs[i] = decode(raw, &n); errs[i] == nil {
-			drafts[i], errs[i] = s.draft(n, r.caller)
+	c, members := s.newCreation(batch.DryRun), make([]*member, len(asked))
+	for i, raw := range asked {
+		members[i] = new(member)
+		members[i].Draft, members[i].err = s.draft(raw, r.caller)
+	}
+	c.storePendingOf(ctx, members)
+	c.createAll(ctx, members)
+	results := make([]batchResult, len(members))
+	for i, m := range members {
+		if results[i] = (batchResult{Status: m.status, Link: &m.made}); m.err != nil {
+			problem := s.problemOf(m.err)
+			results[i] = batchResult{Status: problem.Status, Detail: problem.Detail}
 		}
 	}
-	create := s.rehearse
-	if !batch.DryRun {
-		create = s.create
-		s.storePendingOf(ctx, drafts, errs)
-	}
-	results := make([]batchResult, len(drafts))
-	inBulk(ctx, s.workers, byFoldedCode(drafts), func(_ int, rivals []int) {
-		for _, i := range rivals {
-			results[i] = s.resultOf(ctx, create, drafts[i], errs[i])
-		}
-	})
 	return fasthttp.StatusOK, map[string]any{"results": results}, nil
 }
 
-func (s *service) resultOf(ctx context.Context, create func(context.Context, draft) (int, linkJSON, error), d draft, err error) batchResult {
-	if err == nil {
-		status, made, createErr := create(ctx, d)
-		if err = createErr; err == nil {
-			return batchResult{Status: status, Link: &made}
-		}
-	}
-	problem := s.problemOf(err)
-	return batchResult{Status: problem.Status, Detail: problem.Detail}
+// member is one link of a batch. Once it has an error, no later step works on it.
+type member struct {
+	link.Draft
+	status int
+	made   linkJSON
+	err    error
 }
 
-// storePendingOf reads each partition's backlog once, and sets errs for the drafts of one that it can't.
-func (s *service) storePendingOf(ctx context.Context, drafts []draft, errs []error) {
-	byPartition := map[eventlog.Partition][]int{}
-	for i, d := range drafts {
-		if s.mayBePending(d) {
-			p := s.Bus.PartitionOf(eventlog.Commands, []byte(d.Code))
-			byPartition[p] = append(byPartition[p], i)
+// storePendingOf reads each partition's backlog once.
+func (c creation) storePendingOf(ctx context.Context, members []*member) {
+	byPartition := groups(members, func(m *member) (any, bool) { return pending.PartitionOf(c.log, m.ID()), c.mayBePending(m.Draft) })
+	inBulk(ctx, c.workers, byPartition, func(_ int, members []*member) {
+		var ids []link.ID
+		for _, m := range members {
+			ids = append(ids, m.ID())
 		}
-	}
-	inBulk(ctx, s.workers, slices.Collect(maps.Values(byPartition)), func(_ int, places []int) {
-		codes := make([]string, len(places))
-		for n, i := range places {
-			codes[n] = drafts[i].Code
-		}
-		err := s.storePending(ctx, codes...)
-		for _, i := range places {
-			errs[i] = err
+		err := c.storePending(ctx, c.catalog, ids...)
+		for _, m := range members {
+			m.err = err
 		}
 	})
 }
 
-// byFoldedCode groups the places of the drafts that may compete for a code.
-func byFoldedCode(drafts []draft) [][]int {
-	groups := make(map[string][]int, len(drafts))
-	for i, d := range drafts {
-		key := strings.ToLower(d.Code)
-		if key == "" {
-			key = "#" + strconv.Itoa(i)
+// createAll keeps the order of the members that may compete for a code.
+func (c creation) createAll(ctx context.Context, members []*member) {
+	rivals := groups(members, func(m *member) (any, bool) {
+		if m.Code == "" {
+			return m, true
 		}
-		groups[key] = append(groups[key], i)
+		return strings.ToLower(m.ID().String()), true
+	})
+	inBulk(ctx, c.workers, rivals, func(_ int, members []*member) {
+		for _, m := range members {
+			m.status, m.made, m.err = c.create(ctx, m.Draft)
+		}
+	})
+}
+
+// groups sorts the members that have no error, and that groupOf wants, by what it returns.
+func groups(members []*member, groupOf func(*member) (group any, wanted bool)) [][]*member {
+	byGroup := map[any][]*member{}
+	for _, m := range members {
+		if m.err != nil {
+			continue
+		}
+		if group, wanted := groupOf(m); wanted {
+			byGroup[group] = append(byGroup[group], m)
+		}
 	}
-	return slices.Collect(maps.Values(groups))
+	return slices.Collect(maps.Values(byGroup))
 }

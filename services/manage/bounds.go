@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 )
 
 // These bounds are for all requests together. Past one, a request waits its turn for as long as its time limit allows.
@@ -46,13 +46,13 @@ func inBulk[T any](ctx context.Context, workers *semaphore.Weighted, items []T, 
 	running.Wait()
 }
 
-// boundedStore keeps to a number of calls at once. It embeds no Store, so that a new method can't get past the bound.
-type boundedStore struct {
-	inner store.Store
+// boundedTable keeps to a number of calls at once. It embeds no Table, so that a new method can't get past the bound.
+type boundedTable struct {
+	inner table.Table
 	calls *semaphore.Weighted
 }
 
-func bounded[T any](ctx context.Context, s boundedStore, call func() (T, error)) (result T, err error) {
+func bounded[T any](ctx context.Context, s boundedTable, call func() (T, error)) (result T, err error) {
 	if err := s.calls.Acquire(ctx, 1); err != nil {
 		return result, err
 	}
@@ -60,23 +60,23 @@ func bounded[T any](ctx context.Context, s boundedStore, call func() (T, error))
 	return call()
 }
 
-func (s boundedStore) Get(ctx context.Context, key store.Key) (store.Item, error) {
-	return bounded(ctx, s, func() (store.Item, error) { return s.inner.Get(ctx, key) })
+func (s boundedTable) Get(ctx context.Context, key table.Address) (table.Item, error) {
+	return bounded(ctx, s, func() (table.Item, error) { return s.inner.Get(ctx, key) })
 }
 
-func (s boundedStore) Put(ctx context.Context, item store.Item, replaces uint64) error {
+func (s boundedTable) Put(ctx context.Context, item table.Item, replaces uint64) error {
 	_, err := bounded(ctx, s, func() (struct{}, error) { return struct{}{}, s.inner.Put(ctx, item, replaces) })
 	return err
 }
 
-func (s boundedStore) ByCode(ctx context.Context, code string) (store.Item, error) {
-	return bounded(ctx, s, func() (store.Item, error) { return s.inner.ByCode(ctx, code) })
+func (s boundedTable) ByCode(ctx context.Context, code string) (table.Item, error) {
+	return bounded(ctx, s, func() (table.Item, error) { return s.inner.ByCode(ctx, code) })
 }
 
-func (s boundedStore) ByOwner(ctx context.Context, owner, cursor string, limit int) (store.Page, error) {
-	return bounded(ctx, s, func() (store.Page, error) { return s.inner.ByOwner(ctx, owner, cursor, limit) })
+func (s boundedTable) ByOwner(ctx context.Context, owner, cursor string, limit int) (table.Page, error) {
+	return bounded(ctx, s, func() (table.Page, error) { return s.inner.ByOwner(ctx, owner, cursor, limit) })
 }
 
-func (s boundedStore) Scan(ctx context.Context, cursor string, limit int) (store.Page, error) {
-	return bounded(ctx, s, func() (store.Page, error) { return s.inner.Scan(ctx, cursor, limit) })
+func (s boundedTable) Scan(ctx context.Context, cursor string, limit int) (table.Page, error) {
+	return bounded(ctx, s, func() (table.Page, error) { return s.inner.Scan(ctx, cursor, limit) })
 }

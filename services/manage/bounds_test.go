@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 // The documented bounds on calls of the table.

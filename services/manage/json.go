@@ -9,42 +9,38 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
-// The kinds of link.
+// What an answer warns of.
 const (
-	kindHash  = "hash"
-	kindNamed = "named"
+	unpublishedCreate = "The link is saved and works, but the event log did not take it yet."
+	unpublishedChange = "The change is saved, but the event log did not take it yet. The edges show it within 15 minutes."
+	unreadableClicks  = "This link's statistics are damaged. Its next click starts them anew."
 )
 
 type linkJSON struct {
-	Code      string     `json:"code"`
-	ShortURL  string     `json:"short_url"`
-	URL       string     `json:"url"`
-	Kind      string     `json:"kind"`
-	Title     string     `json:"title"`
-	Owner     string     `json:"owner,omitempty"`
-	CreatedAt time.Time  `json:"created_at"`
-	ExpiresAt *time.Time `json:"expires_at"`
-	AnyCase   bool       `json:"any_case"`
-	TakenDown bool       `json:"taken_down"`
-	Deleted   bool       `json:"deleted"`
+	Code     string `json:"code"`
+	ShortURL string `json:"short_url"`
+	link.Settings
+	Kind      string    `json:"kind"`
+	Owner     string    `json:"owner,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+	AnyCase   bool      `json:"any_case"`
+	TakenDown bool      `json:"taken_down"`
+	Deleted   bool      `json:"deleted"`
 	// Clicks is left out of the answer to a change, which would otherwise cost a read.
 	Clicks  *uint64 `json:"clicks,omitempty"`
 	Warning string  `json:"warning,omitempty"`
 }
 
-func (s *service) linkJSON(l link.Link) linkJSON {
+func (s *service) linkJSON(l *link.Link) linkJSON {
 	j := linkJSON{
-		Code: l.Code, ShortURL: s.Policy.BaseURL + "/" + l.Code, URL: l.URL, Kind: kindHash, Title: l.Title, Owner: l.Owner,
-		CreatedAt: l.Created, AnyCase: l.AnyCase, TakenDown: l.TakenDown, Deleted: l.Deleted,
+		Code: l.Code, ShortURL: s.Policy.BaseURL + "/" + l.Code, Settings: link.SettingsOf(l), Kind: link.KindHash, Owner: l.Owner,
+		CreatedAt: link.Time(l.CreatedMicros), AnyCase: l.AnyCase, TakenDown: l.TakenDown, Deleted: l.Deleted,
 	}
 	if l.Named() {
-		j.Kind = kindNamed
-	}
-	if !l.Expires.IsZero() {
-		j.ExpiresAt = &l.Expires
+		j.Kind = link.KindNamed
 	}
 	return j
 }
@@ -63,7 +59,7 @@ func decode(body []byte, into any) error {
 	case errors.Is(err, io.EOF):
 		return badRequest("The body is empty. Send a JSON object.")
 	case wrongType != nil && wrongType.Field != "":
-		return badRequest("The field %s can't be a JSON %.40s.", wrongType.Field, wrongType.Value)
+		return badRequest("The field %s can't be a JSON %.40s.", strings.TrimPrefix(wrongType.Field, "Settings."), wrongType.Value)
 	case wrongType != nil:
 		return badRequest("A JSON object is needed, not a JSON %.40s.", wrongType.Value)
 	case err != nil:
@@ -72,31 +68,4 @@ func decode(body []byte, into any) error {
 		return badRequest("The body goes on after its JSON object.")
 	}
 	return nil
-}
-
-// optional tells a field that is left out from one that is null, which reads as the zero value.
-type optional[T any] struct {
-	given bool
-	value T
-}
-
-func (o *optional[T]) UnmarshalJSON(data []byte) error {
-	o.given = true
-	return json.Unmarshal(data, &o.value)
-}
-
-// parseTime returns the zero time for "".
-func parseTime(field, text string) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return time.Time{}, nil
-	}
-	// RFC 3339 allows lower case, and a space for the T.
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
-	if t = t.UTC(); err != nil {
-		return t, badRequest("The field %s must be an RFC 3339 time with an offset, such as 2030-01-31T17:00:00Z.", field)
-	}
-	if t.Year() < 1971 || t.Year() > 9999 {
-		return t, badRequest("The field %s must be in the years 1971 to 9999.", field)
-	}
-	return t.Truncate(time.Microsecond), nil
 }

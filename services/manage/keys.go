@@ -9,9 +9,11 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/pkg/event"
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 const (
@@ -42,7 +44,7 @@ func keyJSONOf(key *event.APIKey) keyJSON {
 	return keyJSON{Name: key.Name, Role: roleOf(key.Admin), CreatedAt: time.UnixMicro(key.CreatedMicros).UTC(), Revoked: key.Revoked}
 }
 
-func (s *service) keys() apikey.Table { return apikey.Table{Store: s.Store} }
+func (s *service) keys() apikey.Ring { return apikey.Ring{Table: s.table} }
 
 func (s *service) me(_ context.Context, r request) (int, any, error) {
 	return fasthttp.StatusOK, map[string]string{"name": r.caller.Name, "role": roleOf(r.caller.Admin), "base_url": s.Policy.BaseURL}, nil
@@ -66,13 +68,13 @@ func (s *service) createKey(ctx context.Context, r request) (int, any, error) {
 		return 0, nil, err
 	}
 	name := strings.ToLower(asked.Name)
-	if !apikey.IsName(name) {
-		return 0, nil, badRequest("A key's name must be %s.", apikey.NameRule)
+	if !link.IsOwner(name) {
+		return 0, nil, badRequest("A key's name must be %s.", link.OwnerRule)
 	}
 	if asked.Role != "" && asked.Role != roleUser && asked.Role != roleAdmin {
 		return 0, nil, badRequest("The role must be user or admin.")
 	}
-	key, token, err := s.keys().Create(ctx, name, asked.Role == roleAdmin, s.Overrides.Key(name).GetVersion())
+	key, token, err := s.keys().Create(ctx, name, asked.Role == roleAdmin, s.overrides.Key(name).GetVersion(), s.now())
 	if errors.Is(err, apikey.ErrNameTaken) {
 		return 0, nil, conflict("A key named %q is in use. Revoke it first to replace it.", name)
 	}
@@ -89,8 +91,8 @@ func (s *service) revokeKey(ctx context.Context, r request) (int, any, error) {
 	if name == apikey.AdminName {
 		return 0, nil, conflict("The key named admin is the setting --admin-key. Change that, and restart.")
 	}
-	key, err := s.keys().Revoke(ctx, name, s.Overrides.Key(name))
-	if errors.Is(err, store.ErrNotFound) {
+	key, err := s.keys().Revoke(ctx, name, s.overrides.Key(name))
+	if errors.Is(err, table.ErrNotFound) {
 		return 0, nil, httpd.NewProblem(fasthttp.StatusNotFound, "No key has this name.")
 	}
 	if err != nil {
@@ -104,8 +106,9 @@ func (s *service) revokeKey(ctx context.Context, r request) (int, any, error) {
 
 func (s *service) publishKey(ctx context.Context, r request, key *event.APIKey) keyJSON {
 	shown := keyJSONOf(key)
-	s.Logger.Info("API key", "name", key.Name, "role", shown.Role, "revoked", key.Revoked, "by", r.caller.Name)
-	if !s.publishOverride(ctx, key.Name, apikey.Event(key)) {
+	s.logger.Info("API key", "name", key.Name, "role", shown.Role, "revoked", key.Revoked, "by", r.caller.Name)
+	s.overrides.Apply(apikey.Event(key))
+	if !s.outbox.Try(ctx, s.log.Message(eventlog.Overrides, key.Name, apikey.Event(key))) {
 		shown.Warning = unpublishedKey
 	}
 	return shown

@@ -1,53 +1,50 @@
 package manage
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 var (
 	errNoLink  = httpd.NewProblem(fasthttp.StatusNotFound, "No link that this key can reach has this code.")
-	errDeleted = httpd.NewProblem(fasthttp.StatusGone, "This link has been deleted.")
+	errDeleted = link.Refuse(link.ErrGone, "This link has been deleted.")
 )
 
 // find returns the link that the code in the path leads to, whoever owns it.
-func (s *service) find(ctx context.Context, r request) (link.Link, error) {
+func (s *service) find(ctx context.Context, r request) (*link.Link, error) {
 	if !link.IsCode(r.name) {
-		return link.Link{}, errNoLink
+		return nil, errNoLink
 	}
-	l, err := s.Links.Find(ctx, r.name)
-	if errors.Is(err, store.ErrNotFound) && s.Overrides.IsHashCode(r.name) {
-		if err := s.storePending(ctx, r.name); err != nil {
-			return link.Link{}, err
+	id := link.ID{Code: r.name}
+	l, err := s.links.Find(ctx, id)
+	if errors.Is(err, table.ErrNotFound) && s.overrides.IsHashCode(r.name) {
+		if err := s.storePending(ctx, s.links, id); err != nil {
+			return nil, err
 		}
-		l, err = s.Links.Get(ctx, r.name)
+		l, err = s.links.Get(ctx, id)
 	}
-	if errors.Is(err, store.ErrNotFound) {
-		return link.Link{}, errNoLink
+	if errors.Is(err, table.ErrNotFound) {
+		return nil, errNoLink
 	}
 	return l, err
 }
 
-func (r request) reaches(l link.Link) bool { return r.caller.Admin || l.Owner == r.caller.Name }
-
 // findOwn returns a link that the caller may see.
-func (s *service) findOwn(ctx context.Context, r request) (link.Link, error) {
+func (s *service) findOwn(ctx context.Context, r request) (*link.Link, error) {
 	l, err := s.find(ctx, r)
 	switch {
 	case err != nil:
-		return link.Link{}, err
-	case !r.reaches(l):
-		return link.Link{}, errNoLink
+		return nil, err
+	case !r.caller.Reaches(l):
+		return nil, errNoLink
 	case l.Deleted:
-		return link.Link{}, errDeleted
+		return nil, errDeleted
 	}
 	return l, nil
 }
@@ -62,11 +59,7 @@ func (s *service) get(ctx context.Context, r request) (int, any, error) {
 }
 
 func (s *service) edit(ctx context.Context, r request) (int, any, error) {
-	var patch struct {
-		URL       optional[string] `json:"url"`
-		Title     optional[string] `json:"title"`
-		ExpiresAt optional[string] `json:"expires_at"`
-	}
+	var patch link.Settings
 	if err := decode(r.http.PostBody(), &patch); err != nil {
 		return 0, nil, err
 	}
@@ -74,17 +67,7 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 		if l.Deleted {
 			return errDeleted
 		}
-		var urlErr, expiresErr error
-		if patch.URL.given {
-			l.URL, urlErr = s.checkURL(patch.URL.value)
-		}
-		if patch.Title.given {
-			l.Title = strings.TrimSpace(patch.Title.value)
-		}
-		if patch.ExpiresAt.given {
-			l.Expires, expiresErr = parseTime("expires_at", patch.ExpiresAt.value)
-		}
-		return cmp.Or(urlErr, checkTitle(l.Title), expiresErr)
+		return s.rules.Apply(patch, l)
 	})
 }
 
@@ -103,17 +86,18 @@ func (s *service) change(ctx context.Context, r request, status int, apply func(
 		return 0, nil, err
 	case !l.Named():
 		return 0, nil, conflict("A hash link is shared by all who shortened its URL, so it can't be edited or deleted. An admin can take it down.")
-	case !r.reaches(l):
+	case !r.caller.Reaches(l):
 		return 0, nil, errNoLink
 	}
-	if l, err = s.Links.Update(ctx, l.Code, apply); err != nil {
+	outcome, err := s.links.Update(ctx, l.ID(), apply)
+	if err != nil {
 		return 0, nil, err
 	}
-	return s.answerChange(l, status, s.publish(ctx, l))
+	return s.answerChange(outcome.Link, status, s.announce(ctx, outcome))
 }
 
 // answerChange answers 202 for a change that the edges have not been told of.
-func (s *service) answerChange(l link.Link, status int, published bool) (int, any, error) {
+func (s *service) answerChange(l *link.Link, status int, published bool) (int, any, error) {
 	shown := s.linkJSON(l)
 	switch {
 	case !published:

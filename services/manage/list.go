@@ -3,14 +3,15 @@ package manage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/clicks"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 const (
@@ -28,8 +29,8 @@ func (s *service) list(ctx context.Context, r request) (int, any, error) {
 	switch {
 	case owner != r.caller.Name && !r.caller.Admin:
 		return 0, nil, httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may list another owner's links.")
-	case !apikey.IsName(owner):
-		return 0, nil, badRequest("The owner must be a key's name: %s.", apikey.NameRule)
+	case !link.IsOwner(owner):
+		return 0, nil, badRequest("The owner must be a key's name: %s.", link.OwnerRule)
 	}
 	return s.page(ctx, r, listPage, s.ownedBy(owner))
 }
@@ -37,16 +38,16 @@ func (s *service) list(ctx context.Context, r request) (int, any, error) {
 // export lists all that the caller can reach: for an admin, hash links and deleted ones too.
 func (s *service) export(ctx context.Context, r request) (int, any, error) {
 	if r.caller.Admin {
-		return s.page(ctx, r, exportPage, s.Links.Scan)
+		return s.page(ctx, r, exportPage, s.links.Scan)
 	}
 	return s.page(ctx, r, exportPage, s.ownedBy(r.caller.Name))
 }
 
-type lister func(ctx context.Context, cursor string, limit int) (link.Page, error)
+type lister func(ctx context.Context, cursor string, limit int) (links.Page, error)
 
 func (s *service) ownedBy(owner string) lister {
-	return func(ctx context.Context, cursor string, limit int) (link.Page, error) {
-		return s.Links.Owned(ctx, owner, cursor, limit)
+	return func(ctx context.Context, cursor string, limit int) (links.Page, error) {
+		return s.links.Owned(ctx, owner, cursor, limit)
 	}
 }
 
@@ -62,7 +63,7 @@ func (s *service) page(ctx context.Context, r request, usualLimit int, list list
 	shown := pageJSON{Links: make([]linkJSON, len(page.Links)), Next: page.Next}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	inBulk(ctx, s.workers, page.Links, func(i int, l link.Link) {
+	inBulk(ctx, s.workers, page.Links, func(i int, l *link.Link) {
 		var err error
 		if shown.Links[i], err = s.withClicks(ctx, l); err != nil {
 			fail(err)
@@ -71,9 +72,12 @@ func (s *service) page(ctx context.Context, r request, usualLimit int, list list
 	return fasthttp.StatusOK, shown, context.Cause(ctx)
 }
 
-func (s *service) withClicks(ctx context.Context, l link.Link) (linkJSON, error) {
-	stats, err := clicks.Read(ctx, s.Store, l.Code)
+func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error) {
+	stats, err := clicks.Read(ctx, s.table, l.ID())
 	shown := s.linkJSON(l)
+	if errors.Is(err, clicks.ErrUnreadable) {
+		shown.Warning, err = unreadableClicks, nil
+	}
 	shown.Clicks = new(l.ImportedClicks + stats.Total.People)
 	return shown, err
 }

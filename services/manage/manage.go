@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"maps"
 	"net/url"
 	"slices"
@@ -16,15 +17,17 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/breaker"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
-	"github.com/shortline-dev/shortline/services/internal/store"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const (
@@ -48,40 +51,42 @@ type Config struct {
 }
 
 type service struct {
-	*deployment.Deployment
 	Config
-	// Store and Links hide those of the Deployment, which have no bound.
-	Store      store.Store
-	Links      *link.Table
-	workers    *semaphore.Weighted
-	routes     map[string]map[string]handler
-	gate       *apikey.Gate
-	publishing map[eventlog.Topic][]*breaker.Breaker // by partition
-	warn       rate.Sometimes
-	backups    chan struct{} // holds one while a backup runs
+	rules     link.Rules
+	log       *eventlog.Client
+	outbox    *eventlog.Outbox
+	table     table.Table
+	links     *links.Catalog
+	overrides *overrides.Set
+	logger    *slog.Logger
+	now       func() time.Time
+
+	workers *semaphore.Weighted
+	routes  map[string]map[string]handler
+	gate    *apikey.Gate
+	warn    rate.Sometimes
+	backups chan struct{} // holds one while a backup runs
 }
 
 // request is a call of the API by the holder of a valid key.
 type request struct {
 	http   *fasthttp.RequestCtx
-	caller apikey.Caller
+	caller link.Caller
 	// name is the code or key name in the path.
 	name string
 }
 
-// handler returns a status and a body to encode, or nil for none. An error that is no *httpd.Problem is a 503.
+// handler returns a status and a body to encode, or nil for none. problemOf says what an error comes to.
 type handler func(context.Context, request) (status int, body any, err error)
 
 // Register adds the API and the web page to mux.
 func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
-	breakers := breaker.NewGroup(d.Logger, "publish a change")
-	links := *d.Links
-	links.Store = boundedStore{d.Store, semaphore.NewWeighted(tableCalls)}
+	bounded := boundedTable{d.Table, semaphore.NewWeighted(tableCalls)}
 	s := &service{
-		Deployment: d, Config: config, Store: links.Store, Links: &links, workers: semaphore.NewWeighted(bulkWorkers),
-		gate:       config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
-		publishing: map[eventlog.Topic][]*breaker.Breaker{eventlog.Links: breakers.Several(d.Bus.Count()), eventlog.Overrides: breakers.Several(1)},
-		warn:       rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
+		Config: config, rules: link.Rules{Destinations: config.Policy, Codes: config.Codes}, log: d.Log, outbox: d.Outbox,
+		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now, workers: semaphore.NewWeighted(bulkWorkers),
+		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
+		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}
 	batches, lists := semaphore.NewWeighted(bulkRequests), semaphore.NewWeighted(bulkRequests)
 	s.routes = map[string]map[string]handler{
@@ -166,15 +171,26 @@ func forAdmins(handle handler) handler {
 	}
 }
 
+var statusOfRefusal = map[error]int{
+	link.ErrInvalid: fasthttp.StatusBadRequest, link.ErrForbidden: fasthttp.StatusForbidden,
+	link.ErrConflict: fasthttp.StatusConflict, link.ErrGone: fasthttp.StatusGone,
+}
+
 // problemOf keeps the backends' errors, which name servers, in the log.
 func (s *service) problemOf(err error) *httpd.Problem {
 	if problem, ok := errors.AsType[*httpd.Problem](err); ok {
 		return problem
 	}
-	if errors.Is(err, store.ErrBadCursor) {
+	if refusal, ok := errors.AsType[*link.Refusal](err); ok {
+		return httpd.NewProblem(statusOfRefusal[refusal.Kind], "%s", refusal.Reason)
+	}
+	if errors.Is(err, clicks.ErrUnreadable) {
+		return httpd.NewProblem(fasthttp.StatusInternalServerError, unreadableClicks)
+	}
+	if errors.Is(err, table.ErrBadCursor) {
 		return badRequest("The cursor is not one that this list gave.")
 	}
-	s.warn.Do(func() { s.Logger.Warn("cannot answer an API request", "error", err) })
+	s.warn.Do(func() { s.logger.Warn("cannot answer an API request", "error", err) })
 	return httpd.NewProblem(fasthttp.StatusServiceUnavailable,
 		"A backend did not answer, so this may or may not have been done. Send it again in a moment.")
 }

@@ -3,15 +3,24 @@ package manage_test
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protowire"
+	"pgregory.net/rapid"
 
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/manage"
 )
 
@@ -23,7 +32,7 @@ const admin = "admin-key"
 
 func serve(b *dt.Backends, p *dt.Process) api {
 	s := p.Serve(func(mux *httpd.Mux) {
-		manage.Register(mux, p.Deployment, manage.Config{Codes: b.Codes, Keys: apikey.NewChecker(p.Store, p.Overrides, admin)})
+		manage.Register(mux, p.Deployment, manage.Config{Codes: b.Codes, Keys: apikey.NewChecker(p.Table, p.Overrides, admin, time.Now)})
 	})
 	return func(key, method, path, body string) dt.Answer {
 		return s.Do(method, "/api/v1"+path, body, "Authorization: Bearer "+key)
@@ -51,7 +60,7 @@ func TestAPendingLinkCanBeTakenDownWithNoWriter(t *testing.T) {
 	command := b.Command("https://example.com/")
 	b.Send(command)
 	require.Equal(t, 204, serve(b, b.Join())(admin, "PUT", "/takedowns/"+command.Code, "").Status)
-	outcome, err := b.Links.StoreHash(t.Context(), command)
+	outcome, err := b.Links.Create(t.Context(), command)
 	require.NoError(t, err)
 	assert.True(t, outcome.Link.TakenDown)
 }
@@ -73,7 +82,9 @@ func TestAChangeThatIsNotPublishedSaysSoAndIsPublishedLater(t *testing.T) {
 	}
 	edge := b.Join()
 	p.Mend(dt.Append)
-	dt.Await(t, "the outbox", func() bool { return len(b.Records(eventlog.Links)) == 4 && edge.Overrides.Takedown("a").TakenDown })
+	dt.Await(t, "the outbox", func() bool {
+		return len(b.Records(eventlog.Links)) == 4 && edge.Overrides.Takedown(link.ID{Code: "a"}).TakenDown
+	})
 }
 
 func TestKeysAreCheckedWithEitherBackendDown(t *testing.T) {
@@ -122,7 +133,7 @@ func TestARefusedAliasLeavesItsOtherSpellingsFree(t *testing.T) {
 func TestATakedownThatIsHalfStoredIsPublished(t *testing.T) {
 	b := dt.New(t)
 	p, command := b.Join(), b.Command("https://example.com/")
-	_, err := b.Links.StoreHash(t.Context(), command)
+	_, err := b.Links.Create(t.Context(), command)
 	require.NoError(t, err)
 	p.On(dt.Put, func(_ context.Context, subject string, do func() error) error {
 		if subject != command.Code {
@@ -131,5 +142,133 @@ func TestATakedownThatIsHalfStoredIsPublished(t *testing.T) {
 		return do()
 	})
 	assert.Equal(t, 503, serve(b, p)(admin, "PUT", "/takedowns/"+command.Code, "").Status)
-	assert.True(t, b.Join().Overrides.Takedown(command.Code).TakenDown)
+	assert.True(t, b.Join().Overrides.Takedown(link.ID{Code: command.Code}).TakenDown)
+}
+
+func TestChangesFailFastWhileTheLogStaysDown(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	call := serve(b, p)
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","alias":"a"}`).Status)
+	var waitedFor atomic.Int64
+	p.On(dt.Append, func(ctx context.Context, _ string, _ func() error) error {
+		if deadline, _ := ctx.Deadline(); time.Until(deadline) <= time.Second { // the outbox has longer
+			waitedFor.Add(1)
+		}
+		return dt.ErrDown
+	})
+	const edits = 40
+	for range edits {
+		require.Equal(t, 202, call(admin, "PATCH", "/links/a", `{}`).Status)
+	}
+	assert.Less(t, int(waitedFor.Load()), edits/2, "the breaker must open")
+	p.Mend(dt.Append)
+}
+
+// The exact code has found no alias and is about to be stored, when another owner asks for the alias.
+func TestAnAliasAndAnotherOwnersExactCodeNeverBothWin(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	slow, other := serve(b, p), serve(b, b.Join())
+	one, two := other(admin, "POST", "/keys", `{"name":"one"}`).Text("key"), other(admin, "POST", "/keys", `{"name":"two"}`).Text("key")
+	aliasStatus := 0
+	p.On(dt.Put, func(_ context.Context, subject string, do func() error) error {
+		if subject == "MIX1" {
+			aliasStatus = other(two, "POST", "/links", `{"url":"example.com/two","alias":"mix1"}`).Status
+		}
+		return do()
+	})
+	assert.Equal(t, 201, slow(one, "POST", "/links", `{"url":"example.com/one","code":"MIX1"}`).Status)
+	assert.Equal(t, 409, aliasStatus)
+	assert.Equal(t, 201, other(two, "POST", "/links", `{"url":"example.com/two","code":"Mix1"}`).Status, "exact codes don't overlap")
+}
+
+func TestConcurrentEditsOfOneLinkAllSucceed(t *testing.T) {
+	b := dt.New(t)
+	processes := []*dt.Process{b.Join(), b.Join()}
+	calls := []api{serve(b, processes[0]), serve(b, processes[1])}
+	require.Equal(t, 201, calls[0](admin, "POST", "/links", `{"url":"example.com","alias":"a"}`).Status)
+	const edits = 120
+	var all sync.WaitGroup
+	for i := range edits {
+		all.Go(func() {
+			assert.Equal(t, 200, calls[i%2](admin, "PATCH", "/links/a", fmt.Sprintf(`{"title":"%d"}`, i)).Status)
+		})
+	}
+	all.Wait()
+	assert.Less(t, processes[0].Count(dt.Put)+processes[1].Count(dt.Put), 3*edits)
+}
+
+func TestOnlyAnAdminsTakedownReachesTheTopicThatIsKeptForEver(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	call := serve(b, p)
+	key := call(admin, "POST", "/keys", `{"name":"team"}`).Text("key")
+	const create = `{"url":"example.com","alias":"a"}`
+	require.Equal(t, 201, call(key, "POST", "/links", create).Status)
+	require.Equal(t, 204, call(admin, "PUT", "/takedowns/a", "").Status)
+	records := len(b.Records(eventlog.Overrides))
+	require.Equal(t, 200, call(key, "PATCH", "/links/a", `{}`).Status)
+	require.Equal(t, 200, call(key, "POST", "/batch", `{"links":[`+strings.Repeat(create+",", 199)+create+`]}`).Status)
+	assert.Len(t, b.Records(eventlog.Overrides), records)
+	dt.Await(t, "the tail", func() bool { return p.Overrides.Takedown(link.ID{Code: "a"}).Published > 0 })
+	require.Equal(t, 204, call(admin, "PUT", "/takedowns/a", "").Status)
+	assert.Len(t, b.Records(eventlog.Overrides), records)
+}
+
+func TestDamagedStatisticsSpoilNoList(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","alias":"a"}`).Status)
+	require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: table.Address{Partition: "a", Sort: "clicks"}, Version: 1, Data: []byte{0xff}}, 0))
+	for _, path := range []string{"/links", "/export", "/links/a"} {
+		answer := call(admin, "GET", path, "")
+		assert.Equal(t, 200, answer.Status, path)
+		assert.Contains(t, answer.Body, "statistics are damaged")
+	}
+	assert.Equal(t, 500, call(admin, "GET", "/links/a/stats", "").Status)
+}
+
+func TestAnExactCodeIsNotTakenForAnAlias(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","code":"Promo"}`).Status)
+	refused := call(admin, "POST", "/links", `{"url":"example.com","alias":"Promo"}`)
+	assert.Equal(t, 409, refused.Status)
+	assert.Contains(t, refused.Text("detail"), "exact case")
+}
+
+func TestADryRunGivesTheStatusesOfTheRealOneAndWritesNothing(t *testing.T) {
+	b, round := dt.New(t), 0
+	p := b.Join()
+	call := serve(b, p)
+	keys := []string{admin, call(admin, "POST", "/keys", `{"name":"team"}`).Text("key")}
+	statuses := regexp.MustCompile(`"status":\d+`)
+	rapid.Check(t, func(r *rapid.T) {
+		round++
+		for range 2 { // the second batch meets the first's links
+			asked := rapid.SliceOfN(rapid.Custom(func(r *rapid.T) string {
+				return fmt.Sprintf(`{"url":"example.com/%d",%q:"%s-%d"}`, rapid.IntRange(0, 1).Draw(r, "url"),
+					rapid.SampledFrom([]string{"alias", "code"}).Draw(r, "field"), rapid.SampledFrom([]string{"Deal", "deal"}).Draw(r, "code"), round)
+			}), 1, 4).Draw(r, "links")
+			key, body := rapid.SampledFrom(keys).Draw(r, "key"), `"links":[`+strings.Join(asked, ",")+`]}`
+			writes := p.Count(dt.Put) + p.Count(dt.Append)
+			dry := call(key, "POST", "/batch", `{"dry_run":true,`+body).Body
+			require.Equal(r, writes, p.Count(dt.Put)+p.Count(dt.Append))
+			require.Equal(r, statuses.FindAllString(call(key, "POST", "/batch", `{`+body).Body, -1), statuses.FindAllString(dry, -1))
+		}
+	})
+}
+
+// A later release has given the link a field, which this one may ignore but must not lose.
+func TestAnEditKeepsFieldsThatThisReleaseDoesNotKnow(t *testing.T) {
+	b := dt.New(t)
+	unknown := protowire.AppendString(protowire.AppendTag(nil, 900, protowire.BytesType), "from the future")
+	item := table.Item{Address: table.CodeAddress("a"), Version: 1, URL: "https://example.com/", Owner: "admin", Data: unknown}
+	require.NoError(t, b.Table.Put(t.Context(), item, 0))
+	require.Equal(t, 200, serve(b, b.Join())(admin, "PATCH", "/links/a", `{"title":"t"}`).Status)
+	stored, err := b.Table.Get(t.Context(), item.Address)
+	require.NoError(t, err)
+	assert.Equal(t, []any{"t", unknown, 0}, []any{stored.Title, stored.Data, stored.Format})
+	assert.Contains(t, string(b.Records(eventlog.Links)[0].Value), string(unknown))
 }

@@ -8,12 +8,17 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/page"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
 )
 
-//go:embed assets
-var assets embed.FS
+var (
+	//go:embed assets/*.js assets/*.css
+	assets embed.FS
+	//go:embed assets/page.html
+	shellText string
+	shell     = page.NewOwn("manage", shellText)
+)
 
 func registerPages(mux *httpd.Mux, baseURL string) {
 	mux.Handle("", func(ctx *fasthttp.RequestCtx, rest []byte) {
@@ -29,7 +34,7 @@ func registerPages(mux *httpd.Mux, baseURL string) {
 		}
 		name := strings.TrimPrefix(string(httpd.Path(rest)), "/")
 		if name == "" {
-			httpd.WritePage(ctx, fasthttp.StatusOK, page.Manage{})
+			httpd.WritePage(ctx, fasthttp.StatusOK, shell)
 		} else if content, err := assets.ReadFile("assets/" + name); err == nil {
 			httpd.Write(ctx, fasthttp.StatusOK, mime.TypeByExtension(path.Ext(name)), content)
 		} else {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 )
 
 const shownNames = 20
@@ -41,7 +41,7 @@ func (s *service) stats(ctx context.Context, r request) (int, any, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	stats, err := clicks.Read(ctx, s.Store, l.Code)
+	stats, err := clicks.Read(ctx, s.table, l.ID())
 	shown := statsJSON{
 		Code: l.Code, Clicks: l.ImportedClicks + stats.Total.People, BotClicks: stats.Total.Bots, ImportedClicks: l.ImportedClicks,
 		Days: []dayJSON{}, Referrers: ranks(stats.Referrers), Browsers: ranks(stats.Browsers),

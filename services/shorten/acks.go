@@ -7,8 +7,8 @@ import (
 
 	"github.com/allegro/bigcache/v3"
 
-	"github.com/shortline-dev/shortline/services/internal/bytecache"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/tool/bytecache"
 )
 
 const (

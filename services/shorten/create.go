@@ -11,12 +11,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
-	"github.com/shortline-dev/shortline/services/internal/admission"
-	"github.com/shortline-dev/shortline/services/internal/breaker"
-	"github.com/shortline-dev/shortline/services/internal/bus"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
+	"github.com/shortline-dev/shortline/services/internal/tool/admission"
+	"github.com/shortline-dev/shortline/services/internal/tool/breaker"
 )
 
 // The bounds on creates in flight. Between them, an edge lets in as many as are finishing in time.
@@ -28,11 +30,16 @@ const (
 
 // creator makes a link durable: in the log if it can, or else in the table.
 type creator struct {
-	*deployment.Deployment
+	log            *eventlog.Client
+	outbox         *eventlog.Outbox
+	links          *links.Catalog
+	overrides      *overrides.Set
+	now            func() time.Time
 	codes          *shortcode.Generator
 	publishTimeout time.Duration
 	acks           *ackCache
-	partitions     []partition
+	publishing     *breaker.Group
+	acknowledged   []atomic.Uint64 // by partition
 	publishes      *admission.Limit
 	writing        *breaker.Breaker
 	directWrites   *admission.Limit
@@ -40,24 +47,16 @@ type creator struct {
 	known, published, direct, failed prometheus.Counter
 }
 
-// partition is how publishing to one has been going.
-type partition struct {
-	breaker *breaker.Breaker
-	acks    atomic.Uint64
-}
-
 func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 	acks, err := newAckCache()
 	creates := promauto.With(d.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "shortline_creates_total", Help: "Creates, by what made the link durable.",
 	}, []string{"by"})
-	partitions := make([]partition, d.Bus.Count())
-	for i, b := range breaker.NewGroup(d.Logger, "publish a command").Several(len(partitions)) {
-		partitions[i].breaker = b
-	}
 	return &creator{
-		Deployment: d, codes: config.Codes, publishTimeout: config.PublishTimeout, acks: acks,
-		partitions: partitions, publishes: admission.New(leastPublishes, mostPublishes),
+		log: d.Log, outbox: d.Outbox, links: d.Links, overrides: d.Overrides, now: d.Now,
+		codes: config.Codes, publishTimeout: config.PublishTimeout, acks: acks,
+		publishing: breaker.NewGroup(d.Logger, "publish a command"), acknowledged: make([]atomic.Uint64, d.Log.Count()),
+		publishes:    admission.New(leastPublishes, mostPublishes),
 		writing:      breaker.NewGroup(d.Logger, "write a link straight to the table").New(),
 		directWrites: admission.New(leastDirectWrites, mostDirectWrites),
 		known:        creates.WithLabelValues("known"), published: creates.WithLabelValues("log"),
@@ -67,10 +66,10 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 
 // create returns the code of a canonical URL once its link is durable. It takes two publish timeouts at most.
 func (c *creator) create(url string, arrived time.Time) (code string, err error) {
-	hash := c.codes.Full(url)
-	command := link.NewCommand(url, hash, c.codes.Length(), arrived)
-	term := c.Bus.Term(c.Bus.PartitionOf(eventlog.Commands, []byte(command.Code)))
-	if code = c.Overrides.CodeOf(command); code != command.Code || c.acks.has(hash, term, arrived) {
+	hash, now := c.codes.Full(url), c.now()
+	command := link.HashDraft(url, hash, c.codes.Length(), now)
+	term := c.log.Term(pending.PartitionOf(c.log, command.ID()))
+	if code = c.overrides.CodeOf(command); code != command.Code || c.acks.has(hash, term, now) {
 		c.known.Inc()
 		return code, nil
 	}
@@ -78,17 +77,14 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 		c.failed.Inc()
 		return "", err
 	}
-	c.acks.add(hash, term, arrived)
+	c.acks.add(hash, term, now)
 	return code, nil
 }
 
-func (c *creator) makeDurable(command link.Command, deadline time.Time) (string, error) {
-	m, err := c.Bus.Message(eventlog.Commands, command.Code, command.Event())
-	if err != nil {
-		return "", err
-	}
+func (c *creator) makeDurable(command link.Draft, deadline time.Time) (string, error) {
+	m := c.log.Message(eventlog.Commands, command.ID().String(), command.CommandEvent())
 	// An edge that lacks the overrides could give a collision's loser the winner's code again. The table knows.
-	if c.Overrides.Complete() {
+	if c.overrides.Complete() {
 		err := c.publishes.Do(deadline, func() error { return c.publish(m, deadline) })
 		if err == nil {
 			c.published.Inc()
@@ -104,21 +100,21 @@ func (c *creator) makeDurable(command link.Command, deadline time.Time) (string,
 
 // publish gives up after the publish timeout if the partition has acknowledged nothing meanwhile. If it has, it is
 // working through a queue, and gets until the deadline.
-func (c *creator) publish(m bus.Message, deadline time.Time) error {
-	p := &c.partitions[m.To.Index]
+func (c *creator) publish(m eventlog.Message, deadline time.Time) error {
+	acks := &c.acknowledged[m.To.Index]
 	var late error
-	err := p.breaker.Do(func() error {
+	err := c.publishing.For(m.To).Do(func() error {
 		ctx, cancel := context.WithDeadline(context.Background(), deadline)
 		defer cancel()
-		before := p.acks.Load()
+		before := acks.Load()
 		defer time.AfterFunc(c.publishTimeout, func() {
-			if p.acks.Load() == before {
+			if acks.Load() == before {
 				cancel()
 			}
 		}).Stop()
-		err := c.Bus.Send(ctx, m)
+		err := c.log.Send(ctx, m)
 		if err == nil {
-			p.acks.Add(1)
+			acks.Add(1)
 		} else if errors.Is(err, context.DeadlineExceeded) {
 			late, err = err, nil // the partition is alive, so its breaker stays closed
 		}
@@ -127,13 +123,13 @@ func (c *creator) publish(m bus.Message, deadline time.Time) error {
 	return cmp.Or(late, err)
 }
 
-func (c *creator) writeDirectly(command link.Command, deadline time.Time) (string, error) {
-	var outcome link.Outcome
+func (c *creator) writeDirectly(command link.Draft, deadline time.Time) (string, error) {
+	var outcome links.Outcome
 	err := c.directWrites.Do(deadline, func() error {
 		return c.writing.Do(func() (err error) {
 			ctx, cancel := context.WithDeadline(context.Background(), deadline)
 			defer cancel()
-			outcome, err = c.Links.StoreHash(ctx, command)
+			outcome, err = c.links.Create(ctx, command)
 			return err
 		})
 	})
@@ -141,18 +137,7 @@ func (c *creator) writeDirectly(command link.Command, deadline time.Time) (strin
 		return "", err
 	}
 	c.direct.Inc()
-	stored := outcome.Link
-	c.Overrides.Observe(stored)
 	// The link is published and not its command, which would only make the writer store it again.
-	if m, err := c.Bus.Message(eventlog.Links, stored.Code, stored.Event()); err == nil {
-		c.Outbox.Offer(m)
-	}
-	if stored.Code != command.Code {
-		collision := command.CollisionEvent(stored.Code)
-		c.Overrides.Apply(collision)
-		if m, err := c.Bus.Message(eventlog.Overrides, command.Code, collision); err == nil {
-			c.Outbox.Add(m)
-		}
-	}
-	return stored.Code, nil
+	c.outbox.Add(c.links.Announce(outcome)...)
+	return outcome.Link.Code, nil
 }

@@ -3,6 +3,7 @@ package shorten
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,7 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 func TestALogThatIsOnlySlowSendsNoCreateToTheTable(t *testing.T) {
@@ -29,7 +31,8 @@ func TestALogThatIsOnlySlowSendsNoCreateToTheTable(t *testing.T) {
 	queued := make(chan int)
 	go func() { queued <- s.Get("/shorten/" + example).Status }()
 	dt.Await(t, "the first append", func() bool { return appends.Load() == 1 })
-	require.Equal(t, 200, s.Get("/shorten/"+example+"/other").Status)
+	beside := b.CommandIn(pending.PartitionOf(b.Log, b.Command(example).ID()).Index, example)
+	require.Equal(t, 200, s.Get("/shorten?url="+url.QueryEscape(beside.Url)).Status)
 	assert.Equal(t, 503, <-queued)
 	assert.Zero(t, p.Count(dt.Put))
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/page"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 // bytesPerToken makes a long URL cost more, as it does in the log, the table and every cache.
@@ -97,7 +98,7 @@ func (e *edge) refuse(ctx *fasthttp.RequestCtx, status int, input, detail string
 
 func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url string) {
 	shortURL := e.Policy.BaseURL + "/" + code
-	takenDown := e.creator.Overrides.Takedown(code).TakenDown
+	takenDown := e.creator.overrides.Takedown(link.ID{Code: code}).TakenDown
 	switch httpd.Wanted(ctx) {
 	case httpd.Text:
 		httpd.Write(ctx, fasthttp.StatusOK, httpd.TypeText, []byte(shortURL+"\n"))

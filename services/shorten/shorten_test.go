@@ -15,20 +15,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const example = "https://example.com/a"
 
 func serve(t *testing.T, b *dt.Backends, p *dt.Process, config Config) dt.Server {
 	config.Codes, config.Policy = b.Codes, destination.Policy{BaseURL: "https://sho.example"}
-	config.Keys, config.PublishTimeout = apikey.NewChecker(p.Store, p.Overrides, "admin-key"), cmp.Or(config.PublishTimeout, dt.Patience)
+	config.Keys, config.PublishTimeout = apikey.NewChecker(p.Table, p.Overrides, "admin-key", time.Now), cmp.Or(config.PublishTimeout, dt.Patience)
 	return p.Serve(func(mux *httpd.Mux) { require.NoError(t, Register(mux, p.Deployment, config)) })
 }
 
@@ -150,9 +150,9 @@ func TestWithNoAckTheLinkIsStoredBeforeTheAnswerAndPublishedLater(t *testing.T) 
 		return ctx.Err()
 	})
 	s := serve(t, b, p, Config{PublishTimeout: time.Second})
-	stored, err := b.Links.Get(t.Context(), s.Get("/shorten/"+example).Text("code"))
+	stored, err := b.Links.Get(t.Context(), link.ID{Code: s.Get("/shorten/" + example).Text("code")})
 	require.NoError(t, err)
-	assert.Equal(t, example, stored.URL)
+	assert.Equal(t, example, stored.Url)
 	assert.Equal(t, 1.0, p.Metric("shortline_creates_total", "table"))
 	p.Mend(dt.Append)
 	dt.Await(t, "the late link", func() bool { return len(b.Records(eventlog.Links)) == 1 })
@@ -178,13 +178,13 @@ func TestEveryEdgeGivesALoserItsLongerCode(t *testing.T) {
 	b := dt.New(t)
 	loser := b.Command(example)
 	longer := loser.Code + loser.Spare[:1]
-	_, err := b.Links.StoreHash(t.Context(), link.Command{Code: loser.Code, URL: "https://example.com/winner"})
+	_, err := b.Links.Create(t.Context(), dt.Rival(loser.Code, "https://example.com/winner", ""))
 	require.NoError(t, err)
 	running := b.Join()
 	runningEdge := serve(t, b, running, Config{})
 	require.Equal(t, loser.Code, runningEdge.Get("/shorten/"+example).Text("code"), "the stated exception")
 
-	require.NoError(t, b.Bus.Publish(t.Context(), eventlog.Overrides, loser.Code, loser.CollisionEvent(longer)))
+	b.Publish(eventlog.Overrides, loser.Code, dt.Rival(longer, example, "").CollisionEvent(loser.Code))
 	dt.Await(t, "the override", func() bool { return runningEdge.Get("/shorten/"+example).Text("code") == longer })
 	assert.Equal(t, longer, serve(t, b, b.Join(), Config{}).Get("/shorten/"+example).Text("code"))
 	withoutOverrides := serve(t, b, b.Join(dt.Read, dt.End), Config{})

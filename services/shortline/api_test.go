@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/pkg/client"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 func TestTheLifeOfANamedLink(t *testing.T) {
@@ -265,4 +265,14 @@ func TestTheGoClient(t *testing.T) {
 	require.NoError(t, err)
 	_, err = c.Get(ctx, made.Code)
 	assert.Equal(t, &client.Error{Status: 410, Detail: "This link has been deleted."}, err)
+}
+
+func TestAnImportedCodeIsNotHiddenByAnAliasThatWasFollowed(t *testing.T) {
+	onBothBackends(t, func(t *testing.T, s server) {
+		s.api(adminKey, 201, "POST", "/links", `{"url":"example.com/first","alias":"sale"}`)
+		require.Equal(t, first, s.shows("SALE"))
+		s.api(adminKey, 201, "POST", "/links", `{"url":"example.com/second","kind":"hash","code":"SALE"}`)
+		s.awaitShowing("SALE", second)
+		assert.Equal(t, first, s.shows("Sale"))
+	})
 }

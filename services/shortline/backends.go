@@ -11,15 +11,16 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
-	"github.com/shortline-dev/shortline/services/internal/datadir"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
-	"github.com/shortline-dev/shortline/services/internal/retry"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamo"
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamo"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 // backendFlags say which deployment a command works on.
@@ -47,14 +48,14 @@ type dataFlag struct {
 
 // backends is an open deployment.
 type backends struct {
-	*deployment.Deployment
-	metrics *prometheus.Registry
+	deployment *deployment.Deployment
+	metrics    *prometheus.Registry
 	// codes is nil if no secret is known.
 	codes *shortcode.Generator
 	// folder is nil on Kafka and DynamoDB, and log and table are nil in a folder.
 	folder *datadir.Dir
 	log    *kafka.Log
-	table  *dynamo.Store
+	table  *dynamo.Table
 }
 
 func (f backendFlags) logger(w io.Writer) *slog.Logger {
@@ -79,11 +80,11 @@ func (f backendFlags) joinWith(ctx context.Context, data string, rule tableRule,
 		return nil, err
 	}
 	if b.folder != nil {
-		if err = b.Setup(ctx, 1, b.codes, f.AllowSecretChange); err == nil && b.folder.TableGap == "" {
+		if err = b.deployment.Setup(ctx, 1, b.codes, f.AllowSecretChange); err == nil && b.folder.TableGap == "" {
 			err = b.startFolder(ctx)
 		}
-	} else if err = b.Join(ctx); err == nil && b.codes != nil {
-		err = b.CheckSecret(ctx, b.codes, f.AllowSecretChange)
+	} else if err = b.deployment.Join(ctx); err == nil && b.codes != nil {
+		err = b.deployment.CheckSecret(ctx, b.codes, f.AllowSecretChange)
 	}
 	if err != nil {
 		return nil, errors.Join(err, b.close())
@@ -103,7 +104,7 @@ func (f backendFlags) open(ctx context.Context, data string, rule tableRule, log
 		if b.log, b.table, err = f.openServers(ctx, logger, retries); err != nil {
 			return nil, err
 		}
-		b.Deployment = deployment.New(b.log, b.table, logger, retries, b.metrics)
+		b.deployment = deployment.New(b.log, b.table, logger, retries, b.metrics, time.Now)
 	case f.DynamoDBEndpoint != "":
 		return nil, errors.New("--dynamodb-endpoint needs --kafka-brokers too")
 	case data == "":
@@ -112,8 +113,8 @@ func (f backendFlags) open(ctx context.Context, data string, rule tableRule, log
 		if b.folder, b.codes, err = f.openFolder(ctx, data, secret, rule, logger); err != nil {
 			return nil, err
 		}
-		b.Deployment = deployment.New(b.folder.Log, b.folder.Store, logger, retries, b.metrics)
-		b.Links.URLKeys = nil
+		b.deployment = deployment.New(b.folder.Log, b.folder.Table, logger, retries, b.metrics, time.Now)
+		b.deployment.Links.URLHashes = nil
 		return b, nil
 	}
 	if secret != "" {
@@ -140,7 +141,7 @@ func (f backendFlags) needSecret() error {
 	return nil
 }
 
-func (f backendFlags) openServers(ctx context.Context, logger *slog.Logger, retries *retry.Monitor) (*kafka.Log, *dynamo.Store, error) {
+func (f backendFlags) openServers(ctx context.Context, logger *slog.Logger, retries *retry.Monitor) (*kafka.Log, *dynamo.Table, error) {
 	secure, err := f.kafkaTLS()
 	if err != nil {
 		return nil, nil, fmt.Errorf("--kafka-ca-file: %w", err)

@@ -7,8 +7,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/shortline-dev/shortline/services/internal/datadir"
-	"github.com/shortline-dev/shortline/services/internal/durable"
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/tool/durable"
 )
 
 type backupCommand struct {

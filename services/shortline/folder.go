@@ -8,9 +8,9 @@ import (
 	"log/slog"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
-	"github.com/shortline-dev/shortline/services/internal/datadir"
-	"github.com/shortline-dev/shortline/services/internal/progress"
-	"github.com/shortline-dev/shortline/services/internal/replay"
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/command/progress"
+	"github.com/shortline-dev/shortline/services/internal/command/repair"
 )
 
 // tableRule says whether a command can work in a data folder whose table lacks what its log has.
@@ -45,11 +45,11 @@ func (f backendFlags) openFolder(ctx context.Context, data, secret string, rule 
 // since the services take takedowns and keys from the log.
 func (b *backends) startFolder(ctx context.Context) error {
 	if b.folder.LogGap != "" {
-		b.Logger.Warn("log.db "+b.folder.LogGap+", so it is being rebuilt from the table", "loss", datadir.LogLoss)
-		var summary replay.Summary
-		err := replay.FromTable(ctx, b.Deployment, progress.New(io.Discard, ""), &summary)
+		b.deployment.Logger.Warn("log.db "+b.folder.LogGap+", so it is being rebuilt from the table", "loss", datadir.LogLoss)
+		var summary repair.Summary
+		err := repair.FromTable(ctx, b.deployment, progress.New(io.Discard, ""), &summary)
 		if err == nil {
-			err = b.NeedBoth(ctx) // which reads what was just published
+			err = b.deployment.NeedBoth(ctx) // which reads what was just published
 		}
 		if err == nil {
 			err = b.folder.LogFilled()
@@ -57,7 +57,7 @@ func (b *backends) startFolder(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("the rebuild of log.db stopped early, and the next start repeats it: %w", err)
 		}
-		b.Logger.Info("rebuilt log.db", "links", summary.Written.Load())
+		b.deployment.Logger.Info("rebuilt log.db", "links", summary.Written.Load())
 	}
 	return b.folder.Start()
 }

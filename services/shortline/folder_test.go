@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 // folder is a data folder whose server is stopped.

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/schemas"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafkatest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/logtest"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamotest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafkatest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/logtest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamotest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 // Each folder of testdata holds what a released format stored, and must open in every later release. Never

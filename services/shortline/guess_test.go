@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 func TestAnAddressThatGuessesKeysLearnsNothing(t *testing.T) {

@@ -21,9 +21,9 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/client"
 	"github.com/shortline-dev/shortline/schemas"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafkatest"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamotest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafkatest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamotest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 const adminKey = "the-admin-key"

@@ -14,11 +14,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafkatest"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamo"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamotest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafkatest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamo"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamotest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 // servers are a Kafka cluster and a table that answer, but may be stale, new, empty or wrongly set up.

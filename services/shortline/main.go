@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/shortline-dev/shortline/services/internal/terminal"
+	"github.com/shortline-dev/shortline/services/internal/tool/terminal"
 )
 
 // version is set by the Makefile.

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafkatest"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamotest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafkatest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamotest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 const (

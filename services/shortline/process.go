@@ -12,9 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
-	"github.com/shortline-dev/shortline/services/internal/apikey"
-	"github.com/shortline-dev/shortline/services/internal/destination"
-	"github.com/shortline-dev/shortline/services/internal/httpd"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 const safeKeyLength = 16
@@ -74,13 +74,13 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 		if p.policy.Blocklist, err = destination.OpenBlocklist(f.Blocklist, logger); err != nil {
 			return fmt.Errorf("--blocklist: %w", err)
 		}
-		p.keepRunning(func(ctx context.Context) { p.policy.Blocklist.Run(ctx, p.Retries) })
+		p.keepRunning(func(ctx context.Context) { p.policy.Blocklist.Run(ctx, p.deployment.Retries) })
 	}
 	if p.backends, err = f.join(ctx, data, logger); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
-	if err := p.CheckTable(); err != nil {
+	if err := p.deployment.CheckTable(); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", f.Listen)
@@ -104,13 +104,13 @@ func (f processFlags) wire(p *process, services []service) error {
 		return err
 	}
 	if adminKey != "" && len(adminKey) < safeKeyLength {
-		p.Logger.Warn("--admin-key is short enough to guess: make one with `openssl rand -hex 32`")
+		p.deployment.Logger.Warn("--admin-key is short enough to guess: make one with `openssl rand -hex 32`")
 	}
-	p.keys = apikey.NewChecker(p.Store, p.Overrides, adminKey)
-	p.mux = httpd.NewMux(p.Logger, p.metrics, func() error { return p.ready() })
+	p.keys = apikey.NewChecker(p.deployment.Table, p.deployment.Overrides, adminKey, p.deployment.Now)
+	p.mux = httpd.NewMux(p.deployment.Logger, p.metrics, func() error { return p.ready() })
 	p.mux.SetMemory(f.HTTPMB)
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	p.keepRunning(p.Run)
+	p.keepRunning(p.deployment.Run)
 	for _, s := range services {
 		if err := s.wire(p); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (p *process) serve(ctx context.Context, listener net.Listener, adminAddress
 		if err != nil {
 			return fmt.Errorf("--admin-listen: %w", err)
 		}
-		p.Logger.Info("serving metrics", "address", admin.Addr().String())
+		p.deployment.Logger.Info("serving metrics", "address", admin.Addr().String())
 		p.background = append(p.background, func(ctx context.Context) error { return httpd.ServeAdmin(ctx, admin, p.metrics) })
 	}
 	all, serving := errgroup.WithContext(ctx)
@@ -137,11 +137,11 @@ func (p *process) serve(ctx context.Context, listener net.Listener, adminAddress
 	}
 	all.Go(func() error {
 		defer stopBackground()
-		p.Logger.Info("serving", "address", listener.Addr().String(), "base_url", p.policy.BaseURL, "version", currentVersion())
+		p.deployment.Logger.Info("serving", "address", listener.Addr().String(), "base_url", p.policy.BaseURL, "version", currentVersion())
 		return httpd.Serve(serving, listener, p.mux)
 	})
 	err := all.Wait()
-	p.Logger.Info("stopped")
+	p.deployment.Logger.Info("stopped")
 	return err
 }
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/shortline-dev/shortline/services/internal/datadir"
-	"github.com/shortline-dev/shortline/services/internal/progress"
-	"github.com/shortline-dev/shortline/services/internal/replay"
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/command/progress"
+	"github.com/shortline-dev/shortline/services/internal/command/repair"
 )
 
 type replayCommand struct {
@@ -38,13 +38,13 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.close()) }()
-	if err := b.NeedBoth(ctx); err != nil {
+	if err := b.deployment.NeedBoth(ctx); err != nil {
 		return err
 	}
-	var summary replay.Summary
+	var summary repair.Summary
 	bar := progress.New(c.err, "Replaying")
 	if r.FromTable {
-		err = replay.FromTable(ctx, b.Deployment, bar, &summary)
+		err = repair.FromTable(ctx, b.deployment, bar, &summary)
 		bar.Close()
 		fmt.Fprintf(c.out, "Links read: %d. Published: %d.\n", summary.Read.Load(), summary.Written.Load())
 	} else {
@@ -64,12 +64,12 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 
 // toTable applies all of the log to a data folder's table that has a gap, whatever --since says: the folder serves
 // afterwards, and would answer 404 for what was left out.
-func (r *replayCommand) toTable(ctx context.Context, b *backends, bar replay.Progress, summary *replay.Summary) error {
+func (r *replayCommand) toTable(ctx context.Context, b *backends, bar repair.Progress, summary *repair.Summary) error {
 	if b.folder == nil || b.folder.TableGap == "" {
-		return replay.Since(ctx, b.Deployment, r.Since.start(), bar, summary)
+		return repair.Since(ctx, b.deployment, r.Since.start(), bar, summary)
 	}
-	b.Logger.Warn("table.db "+b.folder.TableGap+", so all of the log is applied to it", "loss", datadir.TableLoss)
-	if err := replay.Since(ctx, b.Deployment, time.Unix(0, 0), bar, summary); err != nil {
+	b.deployment.Logger.Warn("table.db "+b.folder.TableGap+", so all of the log is applied to it", "loss", datadir.TableLoss)
+	if err := repair.Since(ctx, b.deployment, time.Unix(0, 0), bar, summary); err != nil {
 		return err
 	}
 	return b.folder.TableFilled()

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/shortline-dev/shortline/services/follow"
-	"github.com/shortline-dev/shortline/services/internal/clicks"
-	"github.com/shortline-dev/shortline/services/internal/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 	"github.com/shortline-dev/shortline/services/manage"
 	"github.com/shortline-dev/shortline/services/shorten"
 	"github.com/shortline-dev/shortline/services/writer"
@@ -64,7 +64,7 @@ type readyUnlessStuck struct{}
 func (readyUnlessStuck) wire(p *process) error {
 	const patience = 5 * time.Second // an election is over by then
 	p.ready = func() error {
-		for action, length := range p.Retries.Stuck() {
+		for action, length := range p.deployment.Retries.Stuck() {
 			if length > patience {
 				return fmt.Errorf("it has failed to %s for %v", action, length.Round(time.Second))
 			}
@@ -99,7 +99,7 @@ func (f shortenFlags) Validate() error {
 }
 
 func (f shortenFlags) wire(p *process) error {
-	return shorten.Register(p.mux, p.Deployment, shorten.Config{
+	return shorten.Register(p.mux, p.deployment, shorten.Config{
 		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys, RequireKey: f.RequireKey,
 		Rate: ratelimit.Rate{PerSecond: f.ShortenRate, Burst: f.ShortenBurst}, PublishTimeout: f.PublishTimeout,
 	})
@@ -126,11 +126,11 @@ func (f followFlags) Validate() error {
 }
 
 func (f followFlags) wire(p *process) error {
-	edge, err := follow.New(p.Deployment, follow.Config{
+	edge, err := follow.New(p.deployment, follow.Config{
 		Policy: p.policy, Proxies: p.proxies, OnlyOwnHost: p.ownBaseURL,
 		Rate:           ratelimit.Rate{PerSecond: f.FollowRate, Burst: f.FollowBurst},
 		RedirectStatus: f.RedirectStatus, RedirectMaxAge: f.RedirectMaxAge,
-		CacheMB: f.CacheMB, PendingMB: f.PendingMB, ReplayFrom: f.Replay.start(),
+		CacheMB: f.CacheMB, PendingMB: f.PendingMB, WarmFrom: f.Replay.start(),
 		LookupTimeout: f.LookupTimeout, ReadsPerSecond: cmp.Or(f.LookupRate, byBackend(p, 3000, 50_000)),
 		Clicks: f.Clicks, CountryHeader: f.CountryHeader,
 	})
@@ -156,10 +156,10 @@ func (f writerFlags) Validate() error {
 func (f writerFlags) wire(p *process) error {
 	p.background = append(p.background,
 		func(ctx context.Context) error {
-			return writer.Run(ctx, p.Deployment, cmp.Or(f.WriterConcurrency, byBackend(p, 256, 4096)))
+			return writer.Run(ctx, p.deployment, cmp.Or(f.WriterConcurrency, byBackend(p, 256, 4096)))
 		},
 		func(ctx context.Context) error {
-			return clicks.RunCounter(ctx, p.Deployment, cmp.Or(f.ClickInterval, byBackend(p, time.Minute, time.Second)))
+			return clicks.RunCounter(ctx, p.deployment, cmp.Or(f.ClickInterval, byBackend(p, time.Minute, time.Second)))
 		})
 	return nil
 }
@@ -181,7 +181,7 @@ func (f manageFlags) wire(p *process) error {
 	if p.folder != nil {
 		config.Backup = p.folder.Backup
 	}
-	manage.Register(p.mux, p.Deployment, config)
+	manage.Register(p.mux, p.deployment, config)
 	return nil
 }
 

@@ -30,7 +30,7 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 			return err
 		}
 	}
-	if err := b.Setup(ctx, partitions, b.codes, s.AllowSecretChange); err != nil {
+	if err := b.deployment.Setup(ctx, partitions, b.codes, s.AllowSecretChange); err != nil {
 		return err
 	}
 	if b.folder != nil && b.folder.TableGap != "" {
@@ -42,7 +42,7 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 
 // prepareServers makes what is missing of the topics and the table. The advice is for one that had been lost.
 func (s *setupCommand) prepareServers(ctx context.Context, b *backends) (partitions int, advice string, err error) {
-	recorded, err := b.Recorded(ctx)
+	recorded, err := b.deployment.Recorded(ctx)
 	switch {
 	case err != nil:
 		return 0, "", err
@@ -69,7 +69,7 @@ func (s *setupCommand) checkTopics(ctx context.Context, b *backends) error {
 		if finding.Unsafe && !s.AllowUnsafeTopics {
 			unsafe = append(unsafe, finding.Text)
 		} else {
-			b.Logger.Warn(finding.Text)
+			b.deployment.Logger.Warn(finding.Text)
 		}
 	}
 	if len(unsafe) > 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/pkg/client"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 // controls has some of each kind: C0, DEL, C1, and those that change the direction of text.

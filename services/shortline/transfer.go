@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"github.com/shortline-dev/shortline/pkg/client"
-	"github.com/shortline-dev/shortline/services/internal/progress"
-	"github.com/shortline-dev/shortline/services/internal/terminal"
-	"github.com/shortline-dev/shortline/services/internal/transfer"
+	"github.com/shortline-dev/shortline/services/internal/command/progress"
+	"github.com/shortline-dev/shortline/services/internal/command/transfer"
+	"github.com/shortline-dev/shortline/services/internal/tool/terminal"
 )
 
 type importCommand struct {

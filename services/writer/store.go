@@ -4,81 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/shortline-dev/shortline/pkg/event"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
 
-// publishTimeout ends one try, so that its failure is logged.
-const publishTimeout = 5 * time.Second
-
-// announcement is one try at publishing something.
-type announcement func(context.Context) error
-
 // storeInOrder stores the jobs' links, and returns what is left to publish. It fails only once ctx has ended.
-func (w *writer) storeInOrder(ctx context.Context, p eventlog.Partition, jobs []job) (announcements []announcement, err error) {
-	publish := func(topic eventlog.Topic, code string, e *event.Event) {
-		announcements = append(announcements, func(ctx context.Context) error { return w.Bus.Publish(ctx, topic, code, e) })
-	}
+func (w *writer) storeInOrder(ctx context.Context, p eventlog.Partition, jobs []job) (messages []eventlog.Message, err error) {
 	for _, j := range jobs {
-		var outcome link.Outcome
-		var noCodeLeft bool
+		var outcome links.Outcome
+		var refusal error
 		err := w.storing.Do(ctx, func() (err error) {
-			outcome, err = w.Links.StoreHash(ctx, j.Command)
-			if noCodeLeft = errors.Is(err, link.ErrTaken); noCodeLeft {
-				return nil
+			if outcome, err = w.links.Create(ctx, j.Draft); errors.Is(err, link.ErrConflict) {
+				refusal, err = fmt.Errorf("other links have %s and every longer code of its URL", j.Code), nil
 			}
 			return err
 		})
+		if err == nil && refusal != nil {
+			err = w.log.Reject(ctx, p, *j.record, refusal)
+		} else if err == nil {
+			w.count(outcome)
+			messages = append(messages, w.links.Announce(outcome)...)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if noCodeLeft {
-			cause := fmt.Errorf("other links have %s and every longer code of its URL", j.Code)
-			announcements = append(announcements, func(ctx context.Context) error { return w.Bus.Reject(ctx, p, *j.record, cause) })
-			continue
-		}
-		w.count(j.Command, outcome)
-		stored := outcome.Link
-		if stored.Code != j.Code {
-			publish(eventlog.Overrides, j.Code, j.CollisionEvent(stored.Code))
-		}
-		// A duplicate is published too: its first writer may have died before this step.
-		publish(eventlog.Links, stored.Code, stored.Event())
 	}
-	return announcements, nil
+	return messages, nil
 }
 
-func (w *writer) reject(ctx context.Context, p eventlog.Partition, record eventlog.Record, cause error) error {
-	return w.send(ctx, func(ctx context.Context) error { return w.Bus.Reject(ctx, p, record, cause) })
-}
-
-func (w *writer) send(ctx context.Context, try announcement) error {
-	return w.publishing.Do(ctx, func() error {
-		ctx, cancel := context.WithTimeout(ctx, publishTimeout)
-		defer cancel()
-		return try(ctx)
-	})
-}
-
-func (w *writer) count(c link.Command, outcome link.Outcome) {
+func (w *writer) count(outcome links.Outcome) {
+	l := outcome.Link
 	if outcome.New {
 		w.metrics.stored.Inc()
 	} else {
 		w.metrics.duplicates.Inc()
 	}
-	if outcome.Link.Code != c.Code {
+	if outcome.LostCode != "" {
 		w.metrics.codeCollisions.Inc()
-		w.Logger.Warn("code collision: this URL's first answer may lead to another", "code", c.Code, "longer_code", outcome.Link.Code, "url", c.URL)
+		w.logger.Warn("code collision: this URL's first answer may lead to another", "code", outcome.LostCode, "longer_code", l.Code, "url", l.Url)
 	}
-	if outcome.KeyCollision {
+	if outcome.OtherURL {
 		w.metrics.keyCollisions.Inc()
-		w.Logger.Warn("key collision: this link is served without the index", "code", outcome.Link.Code, "url", c.URL)
+		w.logger.Warn("key collision: this link is served without the index", "code", l.Code, "url", l.Url)
 	}
 	if outcome.OtherCode {
 		w.metrics.secondCodes.Inc()

@@ -2,19 +2,21 @@
 package writer
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/shortline-dev/shortline/pkg/event"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/retry"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 // finishGrace lets the commands in flight finish when a partition is taken away, which spares its next owner
@@ -22,26 +24,28 @@ import (
 const finishGrace = 2 * time.Second
 
 type writer struct {
-	*deployment.Deployment
-	inFlight            *semaphore.Weighted
-	storing, publishing *retry.Retrier
-	metrics             metrics
+	log      *eventlog.Client
+	links    *links.Catalog
+	logger   *slog.Logger
+	inFlight *semaphore.Weighted
+	storing  *retry.Retrier
+	metrics  metrics
 }
 
 // Run works on up to concurrency commands at once, until ctx ends.
 func Run(ctx context.Context, d *deployment.Deployment, concurrency int) error {
 	w := &writer{
-		Deployment: d, inFlight: semaphore.NewWeighted(int64(concurrency)), metrics: newMetrics(d.Registry),
-		storing: d.Retries.New("store a link"), publishing: d.Retries.New("publish a stored link"),
+		log: d.Log, links: d.Links, logger: d.Logger, inFlight: semaphore.NewWeighted(int64(concurrency)), metrics: newMetrics(d.Registry),
+		storing: d.Retries.New("store a link"),
 	}
-	return d.Bus.Consume(ctx, deployment.WriterGroup, eventlog.Commands, w.work)
+	return d.Log.Consume(ctx, pending.WriterGroup, eventlog.Commands, w.work)
 }
 
 // work takes a batch of records at a time.
 func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
-	reader := w.Bus.NewReader("writer", claim.Partition, claim.From)
+	reader := w.log.NewReader("writer", claim.Partition, claim.From)
 	defer reader.Close()
-	committer := w.Bus.NewCommitter(claim)
+	committer := w.log.NewCommitter(claim)
 	defer committer.Close()
 	for {
 		records, err := reader.Next(ctx)
@@ -63,7 +67,7 @@ func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
 }
 
 type job struct {
-	link.Command
+	link.Draft
 	record *eventlog.Record
 }
 
@@ -77,26 +81,26 @@ type batch struct {
 
 func (w *writer) decode(ctx context.Context, p eventlog.Partition, records []eventlog.Record) (batch, error) {
 	b := batch{byCode: make([][]job, 0, len(records))}
-	places := make(map[string]int, len(records))
+	places := make(map[link.ID]int, len(records))
 	for i := range records {
 		record := &records[i]
 		command, err := link.DecodeCommand(record.Value)
-		place, seen := places[command.Code]
 		switch {
 		case errors.Is(err, event.ErrNewer):
 			b.newer, b.newerOffset = err, record.Offset
 			return b, nil
 		case err != nil:
-			if err := w.reject(ctx, p, *record, err); err != nil {
+			if err := w.log.Reject(ctx, p, *record, err); err != nil {
 				return b, err
 			}
-		case !seen:
-			places[command.Code] = len(b.byCode)
-			b.byCode = append(b.byCode, []job{{command, record}})
-		case b.byCode[place][0].URL == command.URL:
-			w.metrics.duplicates.Inc()
 		default:
-			b.byCode[place] = append(b.byCode[place], job{command, record})
+			if place, seen := places[command.ID()]; !seen {
+				places[command.ID()], b.byCode = len(b.byCode), append(b.byCode, []job{{command, record}})
+			} else if b.byCode[place][0].SameAs(command.Link) {
+				w.metrics.duplicates.Inc()
+			} else {
+				b.byCode[place] = append(b.byCode[place], job{command, record})
+			}
 		}
 	}
 	return b, nil
@@ -126,13 +130,10 @@ func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]
 			break
 		}
 		running.Go(func() {
-			announcements, err := w.storeInOrder(finishing, p, jobs)
+			messages, err := w.storeInOrder(finishing, p, jobs)
 			// Publishing takes no place among those in flight, or one dead partition of links would stop all others.
 			w.inFlight.Release(1)
-			for _, announce := range announcements {
-				err = cmp.Or(err, w.send(finishing, announce))
-			}
-			if err == nil {
+			if err == nil && w.log.Deliver(finishing, messages...) == nil {
 				finish(i)
 			}
 		})

@@ -12,10 +12,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/shortline-dev/shortline/pkg/event"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 	"github.com/shortline-dev/shortline/services/writer"
 )
 
@@ -25,22 +25,18 @@ func start(t testing.TB, p *dt.Process) (stop func()) {
 	return p.Go(func(ctx context.Context) { assert.NoError(t, writer.Run(ctx, p.Deployment, 256)) })
 }
 
-func committed(t testing.TB, b *dt.Backends) int {
-	offsets, err := b.Bus.Committed(t.Context(), deployment.WriterGroup, eventlog.Commands, 1)
-	require.NoError(t, err)
-	return int(offsets[0].Offset)
-}
+func committed(b *dt.Backends) int { return b.Committed(pending.WriterGroup, eventlog.Commands) }
 
 func awaitCommit(t testing.TB, b *dt.Backends, offset int) {
-	dt.Await(t, "the commit", func() bool { return committed(t, b) == offset })
+	dt.Await(t, "the commit", func() bool { return committed(b) == offset })
 }
 
 func stored(t testing.TB, b *dt.Backends, code string) string {
-	l, _ := b.Links.Get(t.Context(), code)
-	return l.URL
+	l, _ := b.Links.Get(t.Context(), link.ID{Code: code})
+	return l.Message().GetUrl()
 }
 
-func unableToStore(b *dt.Backends, stuck link.Command) *dt.Process {
+func unableToStore(b *dt.Backends, stuck link.Draft) *dt.Process {
 	p := b.Join()
 	p.On(dt.Put, func(_ context.Context, code string, do func() error) error {
 		if code == stuck.Code {
@@ -53,24 +49,24 @@ func unableToStore(b *dt.Backends, stuck link.Command) *dt.Process {
 
 func TestNothingIsCommittedPastAnUnfinishedCommand(t *testing.T) {
 	b := dt.New(t)
-	stuck, later := b.Command("https://example.com/stuck"), b.Command("https://example.com/later")
+	stuck, later := b.CommandIn(0, "https://example.com/stuck"), b.CommandIn(0, "https://example.com/later")
 	b.Send(stuck)
 	b.Send(later)
 	p := unableToStore(b, stuck)
 	stop := start(t, p)
 	dt.Await(t, "the later command, and retries", func() bool { return len(b.Records(eventlog.Links)) == 1 && p.Count(dt.Put) > 4 })
 	stop()
-	assert.Zero(t, committed(t, b))
+	assert.Zero(t, committed(b))
 
 	start(t, b.Join())
 	awaitCommit(t, b, 2)
-	assert.Equal(t, stuck.URL, stored(t, b, stuck.Code))
+	assert.Equal(t, stuck.Url, stored(t, b, stuck.Code))
 }
 
 func TestWhatIsDoneOfABatchIsCommitted(t *testing.T) {
 	b := dt.New(t)
-	stuck := b.Command("https://example.com/stuck")
-	for _, c := range []link.Command{b.Command("https://example.com/1"), b.Command("https://example.com/2"), stuck, b.Command("https://example.com/4")} {
+	stuck := b.CommandIn(0, "https://example.com/stuck")
+	for _, c := range []link.Draft{b.CommandIn(0, "https://example.com/1"), b.CommandIn(0, "https://example.com/2"), stuck, b.CommandIn(0, "https://example.com/4")} {
 		b.Send(c)
 	}
 	p := unableToStore(b, stuck)
@@ -78,16 +74,16 @@ func TestWhatIsDoneOfABatchIsCommitted(t *testing.T) {
 	awaitCommit(t, b, 2)
 	dt.Await(t, "the last command", func() bool { return len(b.Records(eventlog.Links)) == 3 })
 	stop()
-	assert.Equal(t, 2, committed(t, b))
+	assert.Equal(t, 2, committed(b))
 }
 
 func TestALinkIsPublishedBeforeItsCommandIsCommitted(t *testing.T) {
 	b := dt.New(t)
-	b.Send(b.Command("https://example.com/"))
+	b.Send(b.CommandIn(0, "https://example.com/"))
 	p := b.Join(dt.Append)
 	start(t, p)
 	dt.Await(t, "retries", func() bool { return p.Count(dt.Append) > 2 })
-	assert.Zero(t, committed(t, b))
+	assert.Zero(t, committed(b))
 	p.Mend(dt.Append)
 	awaitCommit(t, b, 1)
 	assert.Len(t, b.Records(eventlog.Links), 1)
@@ -95,28 +91,28 @@ func TestALinkIsPublishedBeforeItsCommandIsCommitted(t *testing.T) {
 
 func TestCommandsThatWaitToBePublishedHoldUpNoOthers(t *testing.T) {
 	b := dt.New(t)
-	var last link.Command
+	var last link.Draft
 	for i := range 300 { // more than the writer works on at once
 		last = b.Command(fmt.Sprint("https://example.com/", i))
 		b.Send(last)
 	}
 	start(t, b.Join(dt.Append))
-	dt.Await(t, "the last link", func() bool { return stored(t, b, last.Code) == last.URL })
+	dt.Await(t, "the last link", func() bool { return stored(t, b, last.Code) == last.Url })
 }
 
 func TestTheFirstURLWinsACodeAndTheOtherGetsAnOverride(t *testing.T) {
 	b := dt.New(t)
-	winner := link.Command{Code: "same00", URL: "https://example.com/winner", Spare: "w"}
-	loser := link.Command{Code: "same00", URL: "https://example.com/loser", Spare: "l"}
-	for _, c := range []link.Command{winner, winner, loser} {
+	winner := dt.Rival("same00", "https://example.com/winner", "w")
+	loser := dt.Rival("same00", "https://example.com/loser", "l")
+	for _, c := range []link.Draft{winner, winner, loser} {
 		b.Send(c)
 	}
 	p := b.Join()
-	p.Links.URLKeys = func(string) (_, _ [16]byte) { return }
+	p.Links.URLHashes = func(string) (_, _ [16]byte) { return }
 	start(t, p)
 	awaitCommit(t, b, 3)
-	assert.Equal(t, winner.URL, stored(t, b, "same00"))
-	assert.Equal(t, loser.URL, stored(t, b, "same00l"))
+	assert.Equal(t, winner.Url, stored(t, b, "same00"))
+	assert.Equal(t, loser.Url, stored(t, b, "same00l"))
 	assert.Equal(t, "same00l", b.Join().Overrides.CodeOf(loser))
 	assert.Equal(t, "same00", b.Join().Overrides.CodeOf(winner))
 	assert.Equal(t, 1.0, p.Metric("shortline_collisions_total", "code"))
@@ -126,13 +122,13 @@ func TestTheFirstURLWinsACodeAndTheOtherGetsAnOverride(t *testing.T) {
 
 func TestACorruptRecordIsParked(t *testing.T) {
 	b := dt.New(t)
-	require.NoError(t, b.Bus.Append(t.Context(), commands, []byte("key"), []byte("\xff garbage")))
-	good := b.Command("https://example.com/")
+	require.NoError(t, b.Log.Append(t.Context(), commands, []byte("key"), []byte("\xff garbage")))
+	good := b.CommandIn(0, "https://example.com/")
 	b.Send(good)
 	p := b.Join()
 	start(t, p)
 	awaitCommit(t, b, 2)
-	assert.Equal(t, good.URL, stored(t, b, good.Code))
+	assert.Equal(t, good.Url, stored(t, b, good.Code))
 	rejects := b.Records(eventlog.Rejects)
 	require.Len(t, rejects, 1)
 	parked, err := event.Unmarshal(rejects[0].Value)
@@ -143,18 +139,18 @@ func TestACorruptRecordIsParked(t *testing.T) {
 
 func TestANewerEventStallsItsPartition(t *testing.T) {
 	b := dt.New(t)
-	before, after := b.Command("https://example.com/before"), b.Command("https://example.com/after")
-	newer, err := proto.Marshal(&event.Event{Version: 2})
+	before, after := b.CommandIn(0, "https://example.com/before"), b.CommandIn(0, "https://example.com/after")
+	newer, err := proto.Marshal(&event.Event{Version: 99})
 	require.NoError(t, err)
 	b.Send(before)
-	require.NoError(t, b.Bus.Append(t.Context(), commands, nil, newer))
+	require.NoError(t, b.Log.Append(t.Context(), commands, nil, newer))
 	b.Send(after)
 	p := b.Join()
 	stop := start(t, p)
 	awaitCommit(t, b, 1)
 	dt.Await(t, "the alarm", func() bool { return p.Metric("shortline_tail_stalled", "writer") == 1 })
 	stop()
-	assert.Equal(t, 1, committed(t, b))
+	assert.Equal(t, 1, committed(b))
 	assert.Empty(t, stored(t, b, after.Code))
 	assert.Empty(t, b.Records(eventlog.Rejects))
 }
@@ -167,7 +163,7 @@ func BenchmarkSlowStore(b *testing.B) {
 	for i := range b.N {
 		sending.Go(func() error {
 			c := backends.Command(fmt.Sprint("https://example.com/", i))
-			return backends.Bus.Publish(b.Context(), eventlog.Commands, c.Code, c.Event())
+			return backends.Log.Send(b.Context(), backends.Log.Message(eventlog.Commands, c.Code, c.Event()))
 		})
 	}
 	require.NoError(b, sending.Wait())

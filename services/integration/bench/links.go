@@ -9,15 +9,15 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/bus"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/retry"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 // urlPrefix and a number make a URL of about 75 bytes.
@@ -51,11 +51,11 @@ func (links linkSet) checker(s server) func() error {
 // publish puts the links in the topic links, as a busy writer would. The table doesn't get them, so every
 // redirect that works is from the cache.
 func (b *bench) publish(d *rig.Deployment, links linkSet) error {
-	events := bus.New(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
+	events := eventlog.NewClient(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
 	return rig.Each(len(links.codes), 1000, func(i int) error {
-		l := link.Link{Code: links.codes[i], URL: links.url(i), Created: link.Now(), Version: 1}
-		return events.Publish(b.ctx, eventlog.Links, l.Code, l.Event())
+		l := &link.Link{Code: links.codes[i], Url: links.url(i), CreatedMicros: time.Now().UnixMicro(), Version: 1}
+		return events.Send(b.ctx, events.Message(eventlog.Links, l.Code, l.Event()))
 	})
 }
 

@@ -14,8 +14,8 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 const (
@@ -41,7 +41,7 @@ func (b *bench) mix() error {
 		both.Go(func() { reads = b.attack(rate*readsAWrite/(readsAWrite+1), zipf(follow, links), links.redirected) })
 		both.Go(func() { writes = b.attack(rate/(readsAWrite+1), newURLs(shorten), shortened) })
 		both.Wait()
-		backlog, err := d.Backlog(deployment.WriterGroup, eventlog.Commands)
+		backlog, err := d.Backlog(pending.WriterGroup, eventlog.Commands)
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 // The numbers of connections that create at once.
@@ -53,7 +53,7 @@ func (b *bench) tooManyCreates() error {
 		s.add(fmt.Sprint(r.conns, " connections"), "creates", r.creates, *duration, best, r.direct)
 	}
 	s.recovery("the overload", long)
-	backlog, err := d.Backlog(deployment.WriterGroup, eventlog.Commands)
+	backlog, err := d.Backlog(pending.WriterGroup, eventlog.Commands)
 	b.results.note("The writer was then %d of %.0f commands behind.", backlog, s.createdBy("log"))
 	return errors.Join(err, s.err)
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
 // The times that docs/promises.md allows.
@@ -16,9 +16,6 @@ const (
 	createLimit = 500 * time.Millisecond
 	followLimit = 300 * time.Millisecond
 )
-
-// storingClients are few, since dynalite works on one call at a time, and a call that queues may time out.
-const storingClients = 8
 
 // site is a whole deployment with the shipped settings, but for the limits on one client's rate.
 type site struct {
@@ -41,9 +38,8 @@ func (b *bench) newSite(d *rig.Deployment, name string, later ...time.Duration) 
 			s.uncached = append(s.uncached, newURL())
 		}
 	}
-	links := link.NewTable(d.Store)
-	err := rig.Each(len(s.uncached), storingClients, func(i int) error {
-		_, err := links.StoreHash(b.ctx, link.NewCommand(s.uncached[i], codes.Full(s.uncached[i]), codes.Length(), link.Now()))
+	err := rig.Each(len(s.uncached), connections, func(i int) error {
+		_, err := d.Links.Create(b.ctx, link.HashDraft(s.uncached[i], codes.Full(s.uncached[i]), codes.Length(), time.Now()))
 		return err
 	})
 	if err := errors.Join(err, startOnFirstCore(s.shorten), s.follow.Start(), d.Add("writer").Start()); err != nil {

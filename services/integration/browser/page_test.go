@@ -23,8 +23,8 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/datadir"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
 
 func TestThePage(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	dt "github.com/shortline-dev/shortline/services/internal/deploymenttest"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
 func TestCompose(t *testing.T) {

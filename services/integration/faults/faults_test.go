@@ -21,8 +21,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
 var (
@@ -124,7 +124,7 @@ func (tr *traffic) warmLink(t *testing.T) (made Op) {
 		if !made.succeeded() {
 			made = tr.create(tr.shorten[0], tr.newURL())
 		}
-		_, err := link.NewTable(tr.Store).Get(t.Context(), made.Code)
+		_, err := tr.Links.Get(t.Context(), link.ID{Code: made.Code})
 		return err
 	}))
 	for _, edge := range tr.follow {
@@ -184,10 +184,10 @@ func (tr *traffic) readEnd(t *testing.T, h *History) {
 	assert.NoError(t, tr.AwaitWriter())
 	h.Ops, h.Stored, h.Last = tr.ops, map[string]string{}, map[string]Op{}
 	for cursor := ""; ; {
-		page, err := link.NewTable(tr.Store).Scan(t.Context(), cursor, 1000)
+		page, err := tr.Links.Scan(t.Context(), cursor, 1000)
 		require.NoError(t, err)
 		for _, l := range page.Links {
-			h.Stored[l.Code] = l.URL
+			h.Stored[l.Code] = l.Url
 		}
 		if cursor = page.Next; cursor == "" {
 			break

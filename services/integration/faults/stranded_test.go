@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
 
 const strandedDraws, strandedBurst = 3, 60

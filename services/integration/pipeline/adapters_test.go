@@ -10,11 +10,11 @@ import (
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/logtest"
-	"github.com/shortline-dev/shortline/services/internal/store"
-	"github.com/shortline-dev/shortline/services/internal/store/storetest"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/logtest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/tabletest"
 )
 
 func TestLogContract(t *testing.T) {
@@ -29,8 +29,8 @@ func TestLogContract(t *testing.T) {
 }
 
 func TestStoreContract(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) store.Store {
-		s, err := rig.OpenStore(table.Endpoint(), rand.Text())
+	tabletest.Run(t, func(t *testing.T) table.Table {
+		s, err := rig.OpenTable(dynamoDB.Endpoint(), rand.Text())
 		require.NoError(t, err)
 		require.NoError(t, s.Setup(t.Context()))
 		return s

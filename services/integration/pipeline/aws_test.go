@@ -50,7 +50,7 @@ func TestEachPolicyAllowsExactlyWhatItsServiceCalls(t *testing.T) {
 	called := map[string]map[string]bool{}
 	as := func(policy string) string {
 		called[policy] = map[string]bool{}
-		forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: table.Addr})
+		forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dynamoDB.Addr})
 		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			r.Body = io.NopCloser(bytes.NewReader(body))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
 
 // shortLivedMechanism is the one whose logins last only four seconds on the shared broker.

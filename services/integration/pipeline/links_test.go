@@ -46,8 +46,8 @@ func TestLinksWorkAtOnceAndOutliveAKillOfEverything(t *testing.T) {
 		p.Kill()
 	}
 	require.NoError(t, broker.Each(t.Context(), (*backends.Server).Kill))
-	require.NoError(t, table.Kill(t.Context()))
-	require.NoError(t, table.Start(t.Context()))
+	require.NoError(t, dynamoDB.Kill(t.Context()))
+	require.NoError(t, dynamoDB.Start(t.Context()))
 	require.NoError(t, broker.Each(t.Context(), (*backends.Server).Start))
 	require.NoError(t, writer.Start())
 	require.NoError(t, d.AwaitWriter())

@@ -21,9 +21,9 @@ import (
 const clients = 32
 
 var (
-	binary string
-	broker *backends.Kafka
-	table  *backends.DynamoDB
+	binary   string
+	broker   *backends.Kafka
+	dynamoDB *backends.DynamoDB
 )
 
 func TestMain(m *testing.M) {
@@ -43,14 +43,14 @@ func runWithBackends(m *testing.M) (status int, err error) {
 		if broker != nil {
 			err = errors.Join(err, broker.Close())
 		}
-		if table != nil {
-			err = errors.Join(err, table.Close())
+		if dynamoDB != nil {
+			err = errors.Join(err, dynamoDB.Close())
 		}
 		err = errors.Join(err, os.RemoveAll(dir))
 	}()
 	var starting errgroup.Group
 	starting.Go(func() (err error) { binary, err = rig.Build(dir); return err })
-	starting.Go(func() (err error) { table, err = backends.StartDynamoDB(context.Background()); return err })
+	starting.Go(func() (err error) { dynamoDB, err = backends.StartDynamoDB(context.Background()); return err })
 	starting.Go(func() (err error) {
 		broker, err = backends.StartKafka(context.Background(), brokerOptions())
 		return err
@@ -62,7 +62,7 @@ func runWithBackends(m *testing.M) (status int, err error) {
 }
 
 func deploy(t *testing.T) *rig.Deployment {
-	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, table.Endpoint(), 4)
+	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, dynamoDB.Endpoint(), 4)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, d.Close()) })
 	// A new broker takes a moment to have group offsets, and until then a new link gets 503.
@@ -119,7 +119,7 @@ func followAll(t *testing.T, edge *rig.Process, codes, urls []string) {
 
 func countItems(t *testing.T, d *rig.Deployment) (count int) {
 	for cursor := ""; ; {
-		page, err := d.Store.Scan(t.Context(), cursor, 1000)
+		page, err := d.Table.Scan(t.Context(), cursor, 1000)
 		require.NoError(t, err)
 		count += len(page.Items)
 		if cursor = page.Next; cursor == "" {

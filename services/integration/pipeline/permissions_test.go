@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/bus"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/link"
-	"github.com/shortline-dev/shortline/services/internal/retry"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
@@ -153,10 +153,10 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	requireStatus(t, http.StatusConflict, manage.API("POST", "/links", map[string]string{"url": "https://example.com/", "alias": code}))
 
 	// The writer commits these only once it has published an override, a link and a reject.
-	events := bus.New(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
+	events := eventlog.NewClient(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
-	rival := link.Command{Code: code, Spare: "spare", URL: "https://example.com/rival", Created: link.Now()}
-	require.NoError(t, events.Publish(t.Context(), eventlog.Commands, code, rival.Event()))
+	rival := dt.Rival(code, "https://example.com/rival", "spare")
+	require.NoError(t, events.Send(t.Context(), events.Message(eventlog.Commands, code, rival.CommandEvent())))
 	require.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, nil, []byte("corrupt")))
 	writer := start(t, d, "writer", as("writer", "--click-interval=100ms")...)
 	require.NoError(t, d.AwaitWriter())
@@ -172,8 +172,8 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	// An edge that has a link in its cache learns of a change only from Kafka.
 	requireStatus(t, http.StatusCreated, manage.API("POST", "/links", map[string]string{"url": urls[0], "alias": "named"}))
 	require.NoError(t, follow.Follow("named").Is(http.StatusFound, urls[0]))
-	requireStatus(t, http.StatusOK, manage.API("PATCH", "/links/named", map[string]string{"url": rival.URL}))
-	require.NoError(t, rig.Await(func() error { return follow.Follow("named").Is(http.StatusFound, rival.URL) }))
+	requireStatus(t, http.StatusOK, manage.API("PATCH", "/links/named", map[string]string{"url": rival.Url}))
+	require.NoError(t, rig.Await(func() error { return follow.Follow("named").Is(http.StatusFound, rival.Url) }))
 	requireStatus(t, http.StatusNoContent, manage.API("PUT", "/takedowns/"+code, nil))
 	require.NoError(t, rig.Await(func() error { return follow.Follow(code).Is(http.StatusGone, "") }))
 

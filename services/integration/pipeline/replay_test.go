@@ -75,7 +75,7 @@ func TestReplaySinceRestoresADeletedTable(t *testing.T) {
 	items := countItems(t, h.Deployment)
 
 	client := dynamodb.New(dynamodb.Options{
-		Region: "us-east-1", BaseEndpoint: new(table.Endpoint()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		Region: "us-east-1", BaseEndpoint: new(dynamoDB.Endpoint()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
 	})
 	_, err := client.DeleteTable(t.Context(), &dynamodb.DeleteTableInput{TableName: &h.Namespace})
 	require.NoError(t, err)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
 
 const (
@@ -61,7 +61,7 @@ func (h handMade) setUp(t *testing.T) (namespace, out string, err error) {
 
 func runSetup(cluster *backends.Kafka, namespace string) (string, error) {
 	return (&rig.Deployment{Binary: binary}).Run("setup", "--kafka-brokers", strings.Join(cluster.Addrs, ","),
-		"--dynamodb-endpoint", table.Endpoint(), "--namespace", namespace, "--secret", rig.Secret)
+		"--dynamodb-endpoint", dynamoDB.Endpoint(), "--namespace", namespace, "--secret", rig.Secret)
 }
 
 func checkAccepted(t *testing.T, cluster *backends.Kafka) {

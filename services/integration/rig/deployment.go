@@ -10,11 +10,14 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
-	"github.com/shortline-dev/shortline/services/internal/deployment"
-	"github.com/shortline-dev/shortline/services/internal/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/eventlog/kafka"
-	"github.com/shortline-dev/shortline/services/internal/store/dynamo"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog/kafka"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamo"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 )
 
 // Deployment is a namespace of its own on running backends.
@@ -24,9 +27,10 @@ type Deployment struct {
 	Partitions  int
 	// Flags are given to every command.
 	Flags []string
-	// Log and Store let a test look behind the services.
+	// Log, Table and Links let a test look behind the services.
 	Log   *kafka.Log
-	Store *dynamo.Store
+	Table *dynamo.Table
+	Links *links.Catalog
 
 	processes []*Process
 }
@@ -39,16 +43,17 @@ func NewDeployment(binary, dir string, brokers []string, endpoint string, partit
 	}
 	var logErr, storeErr error
 	d.Log, logErr = kafka.Open(kafka.Config{Brokers: brokers, Namespace: d.Namespace})
-	d.Store, storeErr = OpenStore(endpoint, d.Namespace)
+	d.Table, storeErr = OpenTable(endpoint, d.Namespace)
 	if err := errors.Join(logErr, storeErr); err != nil {
 		return nil, err
 	}
+	d.Links = links.New(d.Table, nil, overrides.NewSet(time.Now))
 	_, err := d.Run("setup", "--partitions", fmt.Sprint(partitions))
 	return d, err
 }
 
-// OpenStore gives this whole process dummy AWS credentials.
-func OpenStore(endpoint, table string) (*dynamo.Store, error) {
+// OpenTable gives this whole process dummy AWS credentials.
+func OpenTable(endpoint, table string) (*dynamo.Table, error) {
 	err := errors.Join(os.Setenv("AWS_ACCESS_KEY_ID", "test"), os.Setenv("AWS_SECRET_ACCESS_KEY", "test"),
 		os.Setenv("AWS_EC2_METADATA_DISABLED", "true"))
 	if err != nil {
@@ -102,7 +107,7 @@ func (d *Deployment) Backlog(group string, topic eventlog.Topic) (int64, error) 
 
 // AwaitWriter waits until every command is committed.
 func (d *Deployment) AwaitWriter() error {
-	return d.AwaitGroup(deployment.WriterGroup, eventlog.Commands)
+	return d.AwaitGroup(pending.WriterGroup, eventlog.Commands)
 }
 
 // AwaitGroup waits until group has committed all of topic, for as long as its backlog keeps shrinking.
@@ -130,5 +135,5 @@ func (d *Deployment) Close() error {
 	for _, p := range d.processes {
 		p.Kill()
 	}
-	return errors.Join(d.Log.Close(), d.Store.Close())
+	return errors.Join(d.Log.Close(), d.Table.Close())
 }

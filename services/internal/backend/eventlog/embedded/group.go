@@ -1,0 +1,89 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+)
+
+const commitTimeout = 10 * time.Second
+
+type claimKey struct {
+	group string
+	topic eventlog.Topic
+}
+
+// Committed implements eventlog.Log.
+func (l *Log) Committed(ctx context.Context, group string, topic eventlog.Topic, count int) ([]eventlog.Position, error) {
+	t, err := l.find(eventlog.Partition{Topic: topic, Index: count - 1})
+	if err != nil {
+		return nil, err
+	}
+	var offset int64
+	err = l.view(ctx, func(tx *bolt.Tx) error {
+		if stored := groupsOf(tx, t).Get([]byte(group)); stored != nil {
+			offset = decodeInt(stored)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read the offset of group %s: %w", group, err)
+	}
+	return []eventlog.Position{{Offset: offset}}, nil
+}
+
+// Consume implements eventlog.Log. A group's first call holds the partition until its context ends, and the
+// others wait their turn.
+func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, work func(context.Context, eventlog.Claim)) error {
+	p := eventlog.Partition{Topic: topic}
+	t, err := l.find(p)
+	if err != nil {
+		return err
+	}
+	if group == "" {
+		return errors.New("a consumer group needs a name")
+	}
+	turn := l.turnOf(claimKey{group, topic})
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return nil
+	}
+	lasting := context.WithoutCancel(ctx)
+	committed, err := l.Committed(lasting, group, topic, 1)
+	if err != nil {
+		return err
+	}
+	held, release := context.WithCancel(lasting)
+	defer release()
+	work(ctx, eventlog.Claim{Partition: p, From: committed[0], Commit: func(next eventlog.Position) error {
+		ctx, cancel := context.WithTimeout(held, commitTimeout)
+		defer cancel()
+		if err := l.submit(ctx, write{topic: t, group: group, offset: next.Offset}); err != nil {
+			return fmt.Errorf("commit offset %d of %s: %w", next.Offset, p, err)
+		}
+		return nil
+	}})
+	<-ctx.Done()
+	return nil
+}
+
+// turnOf returns a lock that a context can give up on.
+func (l *Log) turnOf(key claimKey) chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.claims[key] == nil {
+		l.claims[key] = make(chan struct{}, 1)
+	}
+	return l.claims[key]
+}
+
+func groupsOf(tx *bolt.Tx, t *topic) *bolt.Bucket {
+	return tx.Bucket([]byte(groupsBucket)).Bucket(t.bucket)
+}

@@ -1,0 +1,72 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/tool/batch"
+)
+
+const (
+	// maxMessageBytes is Kafka's default limit on one partition's share of a request.
+	maxMessageBytes = 1 << 20
+	batchBytes      = maxMessageBytes - 1024
+	queuedBatches   = 32
+	// recordOverhead is the most that framing adds to a record.
+	recordOverhead = 32
+)
+
+// queue holds the records for all partitions that one broker leads, so that they share a request.
+type queue = batch.Queue[entry]
+
+type entry struct {
+	to         eventlog.Partition
+	key, value []byte
+}
+
+// Append implements eventlog.Log.
+func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
+	if len(value) > eventlog.MaxValueSize {
+		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
+	}
+	err := quickly.While(ctx, worthResending, func() error {
+		r, err := l.cluster.locate(ctx, p)
+		if err != nil {
+			return err
+		}
+		err = l.queueOf(r.leader).Do(ctx, entry{p, key, value}, len(key)+len(value)+recordOverhead)
+		if refused, ok := errors.AsType[refusals](err); ok {
+			return refused[p]
+		}
+		return err
+	})
+	if err != nil {
+		return l.failure("append to "+p.String(), err)
+	}
+	return nil
+}
+
+func worthResending(err error) bool {
+	for _, final := range []error{
+		errClosed, errNoPartition, eventlog.ErrNotSetUp,
+		kafkago.MessageSizeTooLarge, kafkago.RecordListTooLarge, kafkago.InvalidRecord, kafkago.TopicAuthorizationFailed,
+	} {
+		if errors.Is(err, final) {
+			return false
+		}
+	}
+	return true
+}
+
+func (l *Log) queueOf(leader int32) *queue {
+	found, ok := l.queues.Load(leader)
+	if !ok {
+		send := func(entries []entry) error { return l.cluster.doubt(l.produce(leader, entries)) }
+		found, _ = l.queues.LoadOrStore(leader, batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, send))
+	}
+	return found.(*queue)
+}

@@ -1,0 +1,134 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/apiversions"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+)
+
+const (
+	clientID = "shortline"
+	// dialTimeout covers all that comes before the first request: TCP, TLS and the login.
+	dialTimeout = 3 * time.Second
+	// maxAnswerBytes is far above fetchBytes because a broker sends the first batch whole, whatever its size.
+	maxAnswerBytes = 64 << 20
+)
+
+// conn is a connection to a broker that is logged in. It carries one request at a time.
+type conn struct {
+	*protocol.Conn
+	// newest has the highest version of each request that the broker takes.
+	newest map[int16]int16
+	// renewAt is shortly before the broker ends the login, or zero if it never does.
+	renewAt time.Time
+	// mutedUntil is when the broker will read from the connection again, after it has throttled a request.
+	mutedUntil time.Time
+	idleSince  time.Time
+}
+
+func (c *conn) needsRenewal() bool { return !c.renewAt.IsZero() && time.Now().After(c.renewAt) }
+
+type dialer struct {
+	tls  *tls.Config
+	sasl sasl.Mechanism
+}
+
+func (d dialer) dial(ctx context.Context, address string) (*conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	connect := new(net.Dialer).DialContext
+	if d.tls != nil {
+		connect = (&tls.Dialer{Config: d.tls}).DialContext
+	}
+	socket, err := connect(ctx, "tcp", address)
+	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
+		return nil, fmt.Errorf("%w: %w", eventlog.ErrRefused, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{Conn: protocol.NewConn(socket, clientID)}
+	err = c.within(ctx, func(c *conn) error {
+		if err := c.learnVersions(); err != nil || d.sasl == nil {
+			return err
+		}
+		return c.logIn(ctx, d.sasl, address)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", address, err)
+	}
+	return c, nil
+}
+
+// within interrupts talk when ctx ends. After any error the connection is closed, as an answer may be half read.
+func (c *conn) within(ctx context.Context, talk func(*conn) error) error {
+	stop := context.AfterFunc(ctx, func() { _ = c.Close() })
+	err := talk(c)
+	if !stop() {
+		return ctx.Err()
+	}
+	if err != nil {
+		_ = c.Close()
+	}
+	return err
+}
+
+func (c *conn) learnVersions() error {
+	response, err := c.RoundTrip(new(apiversions.Request))
+	if err != nil {
+		return err
+	}
+	answer := response.(*apiversions.Response)
+	chosen := map[protocol.ApiKey]int16{}
+	c.newest = map[int16]int16{}
+	for _, api := range answer.ApiKeys {
+		key := protocol.ApiKey(api.ApiKey)
+		chosen[key], c.newest[api.ApiKey] = key.SelectVersion(api.MinVersion, api.MaxVersion), api.MaxVersion
+	}
+	c.SetVersions(chosen)
+	return brokerError(answer.ErrorCode)
+}
+
+var requestFormatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
+
+// ask sends a request that kafka-go lacks, or has only in versions without topic IDs. It uses the request's own
+// version, or the broker's newest if that is lower. The answer points into one buffer of its own.
+func ask[Answer kmsg.Response](c *conn, request kmsg.Request) (answer Answer, err error) {
+	request.SetVersion(min(request.GetVersion(), c.newest[request.Key()]))
+	if _, err := c.Write(requestFormatter.AppendRequest(nil, request, 0)); err != nil {
+		return answer, err
+	}
+	var head [8]byte // size and correlation ID
+	if _, err := io.ReadFull(c, head[:]); err != nil {
+		return answer, err
+	}
+	size := binary.BigEndian.Uint32(head[:])
+	if size < 4 || size > maxAnswerBytes {
+		return answer, fmt.Errorf("an answer claims %d bytes", size)
+	}
+	body := kbin.Reader{Src: make([]byte, size-4)}
+	if _, err := io.ReadFull(c, body.Src); err != nil {
+		return answer, err
+	}
+	if request.IsFlexible() {
+		kmsg.SkipTags(&body)
+	}
+	answer = request.ResponseKind().(Answer)
+	if err := answer.ReadFrom(body.Src); err != nil {
+		return answer, fmt.Errorf("decode the answer to %s: %w", kmsg.NameForKey(request.Key()), err)
+	}
+	return answer, nil
+}

@@ -1,0 +1,34 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
+)
+
+// callTimeout keeps a paused broker from holding a caller whose context has no deadline.
+const callTimeout = 3 * time.Second
+
+var quickly = retry.Backoff{First: 5 * time.Millisecond, Longest: 100 * time.Millisecond}
+
+// errCatchingUp means that a broker, or this client, doesn't yet know of a change to the topics.
+var errCatchingUp = errors.New("waiting for the topics' metadata")
+
+// call waits out a change of leader or coordinator for up to limit. It doesn't wait for a broker that is
+// down: the caller may have something better to do.
+func call(ctx context.Context, limit time.Duration, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return quickly.While(ctx, settling, func() error { return try(ctx) })
+}
+
+func settling(err error) bool {
+	if code, ok := errors.AsType[kafkago.Error](err); ok {
+		return code.Temporary() || code == kafkago.BrokerNotAvailable || code == kafkago.ReplicaNotAvailable
+	}
+	return errors.Is(err, errCatchingUp) || errors.Is(err, errSilent)
+}

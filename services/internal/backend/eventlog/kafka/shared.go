@@ -1,0 +1,53 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/tool/batch"
+)
+
+const (
+	// sharedTimeout is short, since a request to a paused broker also holds up those for its successor.
+	sharedTimeout = time.Second
+	sharedCallers = 1 << 18
+)
+
+var errSilent = errors.New("the broker does not answer")
+
+// sharedByKey is a question that many ask at once, and that would otherwise take a connection for each. A caller
+// gets the answer to a request sent after it arrived, never to one in flight, which may predate a write. Its keys
+// are partitions or brokers, so it needs no bound.
+type sharedByKey[Key comparable, Answer any] struct {
+	ask    func(context.Context, Key) (Answer, error)
+	queues sync.Map // a Key to a *batch.Queue[*Answer]
+}
+
+func (s *sharedByKey[Key, Answer]) get(ctx context.Context, key Key) (Answer, error) {
+	queue, ok := s.queues.Load(key)
+	if !ok {
+		queue, _ = s.queues.LoadOrStore(key, batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(answers []*Answer) error {
+			return s.askFor(key, answers)
+		}))
+	}
+	var answer, none Answer
+	if err := queue.(*batch.Queue[*Answer]).Do(ctx, &answer, 1); err != nil {
+		return none, err
+	}
+	return answer, nil
+}
+
+func (s *sharedByKey[Key, Answer]) askFor(key Key, answers []*Answer) error {
+	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+	defer cancel()
+	answer, err := s.ask(ctx, key)
+	if err != nil && ctx.Err() != nil {
+		return errSilent
+	}
+	for _, to := range answers {
+		*to = answer
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package dynamo
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/dynamotest"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/tabletest"
+)
+
+func open(tb testing.TB, endpoint string) *Table {
+	tb.Helper()
+	s, err := Open(tb.Context(), Config{Table: "links", Endpoint: endpoint})
+	require.NoError(tb, err)
+	tb.Cleanup(func() { assert.NoError(tb, s.Close()) })
+	return s
+}
+
+func setUp(t *testing.T) *Table {
+	t.Helper()
+	s := open(t, dynamotest.Start(t))
+	require.NoError(t, s.Setup(t.Context()))
+	return s
+}
+
+func TestContract(t *testing.T) {
+	tabletest.Run(t, func(t *testing.T) table.Table { return setUp(t) })
+}
+
+func TestNewerItemIsNeitherReadNorOverwritten(t *testing.T) {
+	s := setUp(t)
+	item := tabletest.Link("abc")
+	item.Code, item.ListedFor = "abc", "team"
+	newer, err := encodeItem(item)
+	require.NoError(t, err)
+	newer["format"] = number(table.Format + 1)
+	_, err = s.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.table, Item: newer})
+	require.NoError(t, err)
+
+	errs := tabletest.CallEach(t.Context(), s)
+	errs["replacing Put"] = s.Put(t.Context(), item, item.Version)
+	for name, err := range errs {
+		require.ErrorContains(t, err, "upgrade Shortline", name)
+	}
+}
+
+// Tables in use hold these attributes: a failure here is a change of the stored format.
+func TestStoredAttributes(t *testing.T) {
+	item := tabletest.Link("abc")
+	want := attributes{
+		"pk": text("abc"), "sk": text("code"), "format": number(1), "version": number(1),
+		"created": text("2025-03-01T12:00:00.000000Z"), "url": text("https://example.com/abc"),
+	}
+	got, err := encodeItem(item)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+
+	item.ListedFor, item.Owner, item.Title, item.Expires, item.Data = "l", "o", "t", item.Created, []byte("d")
+	item.TakenDown, item.TakedownVersion, item.ImportedClicks, item.Deleted, item.AnyCase = true, 2, 3, true, true
+	yes := &types.AttributeValueMemberBOOL{Value: true}
+	maps.Copy(want, attributes{
+		"listed_for": text("l"), "owner": text("o"), "title": text("t"), "expires": want["created"],
+		"data":       &types.AttributeValueMemberB{Value: []byte("d")},
+		"taken_down": yes, "takedown_version": number(2), "imported_clicks": number(3), "deleted": yes, "any_case": yes,
+	})
+	got, err = encodeItem(item)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}

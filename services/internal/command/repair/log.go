@@ -1,0 +1,167 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+)
+
+// span is the part of a partition to replay.
+type span struct {
+	eventlog.Partition
+	from   eventlog.Position
+	length int64
+	apply  func(ctx context.Context, value []byte) error
+}
+
+// Since applies to the table what the log has from this time on, and all the overrides.
+func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progress Progress, summary *Summary) error {
+	r := newRun(d, progress, summary)
+	// The links come first, as they say who won each code. The commands add those that are not among them.
+	links, linksErr := r.spans(ctx, eventlog.Links, since, r.restoreLink)
+	commands, commandsErr := r.spans(ctx, eventlog.Commands, since, r.restoreCommand)
+	if err := cmp.Or(linksErr, commandsErr); err != nil {
+		return err
+	}
+	spans := slices.Concat(links, commands)
+	var total int64
+	for _, s := range spans {
+		total += s.length
+	}
+	progress.Expect(total)
+	for _, s := range spans {
+		if err := r.replaySpan(ctx, s); err != nil {
+			return fmt.Errorf("replay %s: %w", s.Partition, err)
+		}
+	}
+	if err := each(ctx, r, maps.Keys(d.Overrides.Takedowns()), r.restoreTakedown); err != nil {
+		return err
+	}
+	err := each(ctx, r, slices.Values(d.Overrides.Keys()), func(ctx context.Context, key *event.APIKey) error {
+		_, err := r.ring.Put(ctx, key)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The settings come last, since services start only on a table that has them.
+	return r.persist(ctx, d.RestoreSettings)
+}
+
+func (r *run) spans(ctx context.Context, topic eventlog.Topic, since time.Time, apply func(context.Context, []byte) error) ([]span, error) {
+	var spans []span
+	for _, p := range r.log.Partitions(topic) {
+		var from, end eventlog.Position
+		err := r.persist(ctx, func(ctx context.Context) (err error) {
+			if from, err = r.log.PositionAt(ctx, p, since); err == nil {
+				end, err = r.log.End(ctx, p)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		spans = append(spans, span{p, from, end.Offset - from.Offset, apply})
+	}
+	return spans, nil
+}
+
+// replaySpan outlasts failures to read, for as long as it has lately got further.
+func (r *run) replaySpan(ctx context.Context, s span) error {
+	var readErr, applyErr error
+	progressed := time.Now()
+	stopped := r.retrying.Do(ctx, func() error {
+		readErr = r.log.ReadToEnd(ctx, s.Partition, &s.from, func(records []eventlog.Record) error {
+			applyErr = r.applyAll(ctx, s, records)
+			progressed = time.Now()
+			return applyErr
+		})
+		if applyErr != nil || time.Since(progressed) > patience {
+			return nil
+		}
+		return readErr
+	})
+	return cmp.Or(readErr, stopped)
+}
+
+func (r *run) applyAll(ctx context.Context, s span, records []eventlog.Record) error {
+	byCode := map[string][][]byte{} // in order within a code
+	for _, record := range records {
+		if _, err := event.Unmarshal(record.Value); errors.Is(err, event.ErrNewer) {
+			return fmt.Errorf("offset %d: %w", record.Offset, err)
+		}
+		byCode[string(record.Key)] = append(byCode[string(record.Key)], record.Value)
+	}
+	r.Read.Add(int64(len(records)))
+	defer r.progress.Advance(len(records))
+	return each(ctx, r, maps.Values(byCode), func(ctx context.Context, values [][]byte) error {
+		for _, value := range values {
+			if err := s.apply(ctx, value); errors.Is(err, event.ErrCorrupt) {
+				r.Corrupt.Add(1)
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *run) restoreLink(ctx context.Context, value []byte) error {
+	l, err := link.Decode(value)
+	if err != nil {
+		return err
+	}
+	outcome, err := r.links.Restore(ctx, l)
+	return r.count(l.ID(), outcome, err)
+}
+
+func (r *run) restoreCommand(ctx context.Context, value []byte) error {
+	command, err := link.DecodeCommand(value)
+	if err != nil {
+		return err
+	}
+	// A loser must not take the code of a winner that is not restored yet.
+	if code := r.overrides.CodeOf(command); code != command.Code {
+		command.Code, command.Spare = code, ""
+	}
+	outcome, err := r.links.Create(ctx, command)
+	return r.count(command.ID(), outcome, err)
+}
+
+func (r *run) restoreTakedown(ctx context.Context, name string) error {
+	id := link.ParseID(name)
+	takedown := r.overrides.Takedown(id)
+	outcome, err := r.links.Update(ctx, id, func(l *link.Link) error {
+		if l.TakedownVersion < takedown.Version {
+			l.TakenDown, l.TakedownVersion, l.Version = takedown.TakenDown, takedown.Version, max(l.Version, takedown.Version)
+		}
+		return nil
+	})
+	if errors.Is(err, table.ErrNotFound) {
+		return nil // the link is older than the replay
+	}
+	return r.count(id, outcome, err)
+}
+
+func (r *run) count(id link.ID, outcome links.Outcome, err error) error {
+	if errors.Is(err, link.ErrConflict) {
+		r.Conflicts.Add(1)
+		r.logger.Warn("the table has another link under this code, and keeps it", "code", id)
+		return nil
+	}
+	if outcome.New && err == nil {
+		r.Written.Add(1)
+	}
+	return err
+}

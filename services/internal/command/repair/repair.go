@@ -1,0 +1,76 @@
+// Package repair mends the log from the table, and the table from the log. Both are safe to interrupt and to
+// repeat while the services run, and neither undoes a newer version.
+package repair
+
+import (
+	"context"
+	"iter"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
+)
+
+const (
+	inFlight = 128
+	// patience is how long one step is retried before the repair gives up, which throttling should not cause.
+	patience = time.Minute
+)
+
+// Progress is told how far a repair has come.
+type Progress interface {
+	// Expect gives the number of steps, if it is known.
+	Expect(steps int64)
+	Advance(steps int)
+}
+
+// Summary counts what a repair did.
+type Summary struct {
+	// Read is the records or links that were read, and Written those that were missing or out of date.
+	Read, Written atomic.Int64
+	// Conflicts are links whose code another link has in the table. Corrupt records are skipped.
+	Conflicts, Corrupt atomic.Int64
+}
+
+type run struct {
+	log       *eventlog.Client
+	links     *links.Catalog
+	overrides *overrides.Set
+	ring      apikey.Ring
+	logger    *slog.Logger
+	*Summary
+	progress Progress
+	retrying *retry.Retrier
+}
+
+func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
+	return &run{
+		log: d.Log, links: d.Links, overrides: d.Overrides, ring: apikey.Ring{Table: d.Table}, logger: d.Logger,
+		Summary: summary, progress: progress, retrying: d.Retries.New("replay a record"),
+	}
+}
+
+// persist retries step for a while, and returns its last error.
+func (r *run) persist(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return r.retrying.Do(ctx, func() error { return step(ctx) })
+}
+
+// each runs step, with persistence, on many items at once.
+func each[T any](ctx context.Context, r *run, items iter.Seq[T], step func(context.Context, T) error) error {
+	steps, ctx := errgroup.WithContext(ctx)
+	steps.SetLimit(inFlight)
+	for item := range items {
+		steps.Go(func() error { return r.persist(ctx, func(ctx context.Context) error { return step(ctx, item) }) })
+	}
+	return steps.Wait()
+}

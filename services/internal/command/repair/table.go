@@ -1,0 +1,60 @@
+package repair
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+)
+
+const scanPage = 1000
+
+// FromTable publishes every link, which refills the caches of running edges, and every takedown and API key
+// that the overrides lack.
+func FromTable(ctx context.Context, d *deployment.Deployment, progress Progress, summary *Summary) error {
+	r := newRun(d, progress, summary)
+	if err := r.publishKeys(ctx); err != nil {
+		return err
+	}
+	for cursor := ""; ; {
+		var page links.Page
+		err := r.persist(ctx, func(ctx context.Context) (err error) {
+			page, err = d.Links.Scan(ctx, cursor, scanPage)
+			return err
+		})
+		if err == nil {
+			r.Read.Add(int64(len(page.Links)))
+			err = each(ctx, r, slices.Values(page.Links), r.publishLink)
+		}
+		progress.Advance(len(page.Links))
+		if cursor = page.Next; err != nil || cursor == "" {
+			return err
+		}
+	}
+}
+
+func (r *run) publishLink(ctx context.Context, l *link.Link) error {
+	err := r.log.Send(ctx, r.links.Announce(links.Outcome{Link: l, AboutTakedown: true})...)
+	if err == nil {
+		r.Written.Add(1)
+	}
+	return err
+}
+
+func (r *run) publishKeys(ctx context.Context) error {
+	keys, err := r.ring.List(ctx)
+	if err != nil {
+		return err
+	}
+	return each(ctx, r, slices.Values(keys), func(ctx context.Context, key *event.APIKey) error {
+		if key.Version <= r.overrides.Key(key.Name).GetVersion() {
+			return nil
+		}
+		return r.log.Send(ctx, r.log.Message(eventlog.Overrides, key.Name, apikey.Event(key)))
+	})
+}

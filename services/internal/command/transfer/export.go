@@ -1,0 +1,89 @@
+// Package transfer moves links in and out of a server as CSV.
+package transfer
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/tool/terminal"
+)
+
+// exportHeader is a stored format: later releases may add columns, and must go on reading these.
+var exportHeader = []string{
+	"code", "short_url", "url", "title", "created_at", "expires_at", "clicks", "kind", "owner", "any_case", "taken_down", "deleted",
+}
+
+// Export writes links as CSV, and returns their number. If the first page fails it writes nothing.
+func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err error) {
+	out := csv.NewWriter(w)
+	if err := out.Write(exportHeader); err != nil {
+		return 0, err
+	}
+	for l, err := range links {
+		if err != nil {
+			return count, err
+		}
+		err = out.Write([]string{
+			guard(l.Code), l.ShortURL, l.URL, titleCell(l.Title), formatTime(l.CreatedAt), formatTime(l.ExpiresAt),
+			strconv.FormatUint(l.Clicks, 10), string(l.Kind), l.Owner,
+			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
+		})
+		if err != nil {
+			return count, err
+		}
+		count++
+	}
+	out.Flush()
+	return count, out.Error()
+}
+
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339Nano)
+}
+
+// guarded are the starts of a formula, and the apostrophe itself so that unguard can tell ours from a user's.
+const guarded = "=+-@\t\r\n '"
+
+// guard keeps a spreadsheet from running a user's text as a formula.
+func guard(text string) string {
+	if text != "" && strings.Contains(guarded, text[:1]) {
+		return "'" + text
+	}
+	return text
+}
+
+func unguard(cell string) string {
+	if text, ok := strings.CutPrefix(cell, "'"); ok && guard(text) == cell {
+		return text
+	}
+	return cell
+}
+
+var jsonEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// titleCell writes a title that has a control character as an apostrophe and a JSON string. No result of guard starts
+// like that, so an export from before there was this form can't be mistaken for it.
+func titleCell(title string) string {
+	if !strings.ContainsFunc(title, terminal.IsControl) {
+		return guard(title)
+	}
+	return `'"` + terminal.Escape(jsonEscapes.Replace(title)) + `"`
+}
+
+// titleOf decodes only what titleCell would write, so another program's cell that merely looks like it stays as it is.
+func titleOf(cell string) string {
+	var title string
+	if strings.HasPrefix(cell, `'"`) && json.Unmarshal([]byte(cell[1:]), &title) == nil && titleCell(title) == cell {
+		return title
+	}
+	return unguard(cell)
+}

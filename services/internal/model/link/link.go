@@ -1,0 +1,88 @@
+// Package link is the model: what a link is, what may be asked of one, and why a request is refused. It knows
+// no backend and no HTTP.
+package link
+
+import (
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+)
+
+// ID is a link's identity. The default domain is "".
+type ID struct{ Domain, Code string }
+
+// String is how the table, the log and the caches name the link: on the default domain, by its code alone.
+func (id ID) String() string {
+	if id.Domain == "" {
+		return id.Code
+	}
+	return id.Domain + ":" + id.Code
+}
+
+// ParseID undoes String. No code has a colon.
+func ParseID(name string) ID {
+	colon := strings.LastIndexByte(name, ':')
+	return ID{Domain: name[:max(colon, 0)], Code: name[colon+1:]}
+}
+
+// Link is the whole state of a link, as schemas/events.proto defines it. It also holds the fields of later releases,
+// which this one passes on untouched. For one ID, the highest Version is the truth.
+type Link event.Link
+
+// Message is l as the Protobuf library takes it. It is no copy.
+func (l *Link) Message() *event.Link { return (*event.Link)(l) }
+
+// Clone returns a copy that shares nothing with l.
+func (l *Link) Clone() *Link { return (*Link)(proto.CloneOf(l.Message())) }
+
+// Equal compares every field, known or not.
+func (l *Link) Equal(other *Link) bool { return proto.Equal(l.Message(), other.Message()) }
+
+// ID returns the link's identity.
+func (l *Link) ID() ID { return ID{l.Domain, l.Code} }
+
+// Named tells a named link from a hash link.
+func (l *Link) Named() bool { return l.Owner != "" }
+
+// SameAs reports whether two states of one ID are of one link, not of two that claim the ID.
+func (l *Link) SameAs(other *Link) bool {
+	if l.Named() || other.Named() {
+		return l.Owner == other.Owner && l.CreatedMicros == other.CreatedMicros
+	}
+	return l.Url == other.Url
+}
+
+// Format is the oldest stored format whose readers serve l rightly. A field that they may ignore leaves it at 1.
+func (l *Link) Format() uint32 {
+	if l.Domain != "" {
+		return 2
+	}
+	return 1
+}
+
+// SetTakenDown takes l down or puts it back, in a version above its own and above known.
+func (l *Link) SetTakenDown(down bool, known uint64) {
+	if l.TakenDown != down || l.TakedownVersion < known {
+		l.Version = max(l.Version, known) + 1
+		l.TakenDown, l.TakedownVersion = down, l.Version
+	}
+}
+
+// Micros is how a link keeps a time. The zero Time is 0.
+func Micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+// Time undoes Micros, in UTC.
+func Time(micros int64) time.Time {
+	if micros == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(micros).UTC()
+}

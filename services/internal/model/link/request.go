@@ -1,0 +1,119 @@
+package link
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/shortcode"
+)
+
+// The kinds of link, as the API names them.
+const (
+	KindHash  = "hash"
+	KindNamed = "named"
+)
+
+// Request asks for a new link.
+type Request struct {
+	Settings
+	Alias string `json:"alias"`
+
+	// These are for links that move in from elsewhere. Code is an alias that matches in its exact case only.
+	Kind      string    `json:"kind"`
+	Code      string    `json:"code"`
+	CreatedAt Timestamp `json:"created_at"`
+	Clicks    uint64    `json:"clicks"`
+	Owner     string    `json:"owner"`
+	TakenDown bool      `json:"taken_down"`
+	Deleted   bool      `json:"deleted"`
+}
+
+// Caller is the holder of a valid API key.
+type Caller struct {
+	Name  string
+	Admin bool
+}
+
+// Reaches reports whether the caller may see and change l.
+func (c Caller) Reaches(l *Link) bool { return c.Admin || l.Owner == c.Name }
+
+// Rules are what a deployment checks requests by.
+type Rules struct {
+	// Destinations gives the canonical form of a URL that a link may lead to.
+	Destinations interface{ Check(string) (string, error) }
+	Codes        *shortcode.Generator
+}
+
+// Draft checks a request, and returns the link that it asks for.
+func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error) {
+	l := &Link{
+		Code: cmp.Or(asked.Alias, asked.Code), Version: 1, ImportedClicks: asked.Clicks,
+		Owner: asked.Owner, Deleted: asked.Deleted, AnyCase: asked.Alias != "",
+	}
+	asked.URL.Given = true
+	created, createdErr := timeIn("created_at")(asked.CreatedAt)
+	err := cmp.Or(r.Apply(asked.Settings, l), asked.checkCode(), createdErr, asked.checkHistory(Time(created), now), asked.checkRights(caller, created))
+	if err != nil {
+		return Draft{}, err
+	}
+	l.CreatedMicros = cmp.Or(created, now.UnixMicro())
+	if asked.TakenDown {
+		l.TakenDown, l.TakedownVersion = true, 1
+	}
+	d := Draft{Link: l, MayShadow: caller.Admin}
+	switch asked.Kind {
+	case "", KindNamed:
+		l.Owner = cmp.Or(l.Owner, caller.Name)
+	case KindHash:
+		if l.AnyCase || !d.Made(&Link{Url: l.Url}) {
+			return Draft{}, Refuse(ErrInvalid, "A hash link is shared, so it has no alias, title, owner or expiry, and can't be deleted.")
+		}
+		if l.Code == "" {
+			d.derive(r.Codes.Full(l.Url), r.Codes.Length())
+		}
+	default:
+		return Draft{}, Refuse(ErrInvalid, "The kind must be named or hash.")
+	}
+	return d, nil
+}
+
+func (r Request) checkCode() error {
+	code, word := r.Code, "code"
+	if r.Alias != "" {
+		code, word = strings.ToLower(r.Alias), "alias"
+	}
+	switch {
+	case r.Alias != "" && r.Code != "":
+		return Refuse(ErrInvalid, "Give an alias or a code, not both.")
+	case code != "" && !IsCode(cmp.Or(r.Alias, r.Code)):
+		return Refuse(ErrInvalid, "The %s must be 1 to %d of these: the letters A to Z in either case, digits, - and _.", word, MaxCodeLength)
+	case IsRouteName(code):
+		return Refuse(ErrInvalid, "The %s %q is reserved: it is the name of a route.", word, code)
+	}
+	return nil
+}
+
+func (r Request) checkHistory(created, now time.Time) error {
+	// A date with no zone may be up to 14 hours ahead.
+	const slack = 24 * time.Hour
+	switch {
+	case created.Sub(now) > slack:
+		return Refuse(ErrInvalid, "The field created_at is in the future.")
+	case r.Clicks > math.MaxInt64>>10:
+		return Refuse(ErrInvalid, "The field clicks is too large.")
+	case r.Owner != "" && !IsOwner(r.Owner):
+		return Refuse(ErrInvalid, "The owner must be a key's name: %s.", OwnerRule)
+	}
+	return nil
+}
+
+func (r Request) checkRights(caller Caller, created int64) error {
+	// A hash link is everyone's, so a user may make one only as /shorten would.
+	ownHistory := r.Kind == KindHash && (r.Code != "" || created != 0 || r.Clicks != 0)
+	if !caller.Admin && (ownHistory || r.TakenDown || r.Owner != "" && r.Owner != caller.Name) {
+		return Refuse(ErrForbidden, "Only an admin's key may bring in another owner's link, a takedown, or a hash link with a code, a date or clicks.")
+	}
+	return nil
+}

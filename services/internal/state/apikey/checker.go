@@ -1,0 +1,179 @@
+package apikey
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
+)
+
+const (
+	// confirmInterval is how long a revoked key can last where the event of its revocation hasn't arrived.
+	confirmInterval = time.Minute
+	lookupTimeout   = 150 * time.Millisecond
+	// lookupsPerSecond keeps made-up keys from loading the table.
+	lookupsPerSecond = 50
+)
+
+// guessRate is how many wrong keys an address may send, to all routes together: 20 at once, and then 10 a minute.
+var guessRate = ratelimit.Rate{PerSecond: 10.0 / 60, Burst: 20}
+
+// Checker tells who holds a token.
+type Checker struct {
+	ring       Ring
+	now        func() time.Time
+	known      *overrides.Set
+	admin      []byte // nil if there is no admin key
+	lookups    *rate.Limiter
+	guesses    *ratelimit.Limiter[netip.Addr]
+	confirming singleflight.Group
+	confirmed  sync.Map // a real key's name to when the table was last asked about it
+}
+
+// NewChecker returns a Checker. An empty adminKey matches nothing.
+func NewChecker(s table.Table, known *overrides.Set, adminKey string, now func() time.Time) *Checker {
+	c := &Checker{
+		ring: Ring{s}, now: now, known: known, lookups: rate.NewLimiter(lookupsPerSecond, lookupsPerSecond),
+		guesses: ratelimit.New[netip.Addr](guessRate),
+	}
+	if adminKey != "" {
+		sum := sha256.Sum256([]byte(adminKey))
+		c.admin = sum[:]
+	}
+	return c
+}
+
+// verdict is the holder of a token, or else a refusal, or how long its address must wait before another guess.
+type verdict struct {
+	caller  link.Caller
+	problem *httpd.Problem
+	wait    time.Duration
+}
+
+// check limits guesses, since the admin key is whatever somebody chose. An issued key has 128 random bits, so it
+// passes even from an address that is over that limit, which its holder may share with a guesser.
+func (c *Checker) check(token string, from netip.Addr, need Need) verdict {
+	if token == "" {
+		return refusal(fasthttp.StatusUnauthorized, "An API key is needed. Send it as Authorization: Bearer KEY.")
+	}
+	sum := sha256.Sum256([]byte(token))
+	name, mayBeIssued := nameOf(token)
+	if mayBeIssued && c.knows(name, sum) {
+		return c.holder(name, sum, need)
+	}
+	// One step on the bucket decides for a right key as for a wrong one, so guesses sent all at once gain nothing.
+	isAdmin, judge := subtle.ConstantTimeCompare(sum[:], c.admin) == 1, c.takeGuess
+	if isAdmin {
+		judge = c.guesses.Peek
+	}
+	wait := judge(from, time.Now())
+	if isAdmin && wait == 0 {
+		return verdict{caller: link.Caller{Name: AdminName, Admin: true}}
+	}
+	if mayBeIssued { // the key may be newer than its event
+		if err := c.refresh(name); err != nil && !c.known.Complete() {
+			return refusal(fasthttp.StatusServiceUnavailable, "The API key can't be checked just now.")
+		}
+		if c.knows(name, sum) {
+			if wait == 0 {
+				c.guesses.Refund(from, time.Now())
+			}
+			return c.holder(name, sum, need)
+		}
+	}
+	if wait > 0 {
+		return verdict{wait: wait}
+	}
+	return wrongKey()
+}
+
+func (c *Checker) takeGuess(from netip.Addr, at time.Time) time.Duration {
+	return c.guesses.Take(from, 1, at)
+}
+
+func refusal(status int, detail string) verdict {
+	return verdict{problem: httpd.NewProblem(status, "%s", detail)}
+}
+
+func wrongKey() verdict {
+	return refusal(fasthttp.StatusUnauthorized, "The API key is wrong, or has been revoked.")
+}
+
+// knows reports whether the key was issued. It may have been revoked since.
+func (c *Checker) knows(name string, sum [sha256.Size]byte) bool {
+	return subtle.ConstantTimeCompare(sum[:], c.known.Key(name).GetSha256()) == 1
+}
+
+func (c *Checker) holder(name string, sum [sha256.Size]byte, need Need) verdict {
+	caller, valid := c.match(name, sum)
+	if valid && c.confirm(name, need) {
+		caller, valid = c.match(name, sum)
+	}
+	if !valid {
+		return wrongKey()
+	}
+	return verdict{caller: caller}
+}
+
+func nameOf(token string) (string, bool) {
+	rest, ours := strings.CutPrefix(token, tokenPrefix)
+	name, _, _ := strings.Cut(rest, "_")
+	return name, ours && link.IsOwner(name)
+}
+
+func (c *Checker) match(name string, sum [sha256.Size]byte) (link.Caller, bool) {
+	key := c.known.Key(name)
+	valid := subtle.ConstantTimeCompare(sum[:], key.GetSha256()) == 1 && !key.GetRevoked()
+	return link.Caller{Name: name, Admin: key.GetAdmin()}, valid
+}
+
+// confirm asks the table about a key, if that is due, and reports whether it has waited for the answer. What is
+// known stands until the table answers.
+func (c *Checker) confirm(name string, need Need) bool {
+	if last, ok := c.confirmed.Load(name); ok && c.now().Sub(last.(time.Time)) < confirmInterval {
+		return false
+	}
+	if need != Confirmed {
+		c.confirmed.Store(name, c.now())
+		go c.read(name) //nolint:errcheck // as above
+		return false
+	}
+	if _, err, _ := c.confirming.Do(name, func() (any, error) { return nil, c.read(name) }); err == nil {
+		c.confirmed.Store(name, c.now())
+	}
+	return true
+}
+
+func (c *Checker) refresh(name string) error {
+	if !c.lookups.Allow() {
+		return errors.New("too many lookups")
+	}
+	return c.read(name)
+}
+
+func (c *Checker) read(name string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
+	defer cancel()
+	key, err := c.ring.Get(ctx, name)
+	if errors.Is(err, table.ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		c.known.Apply(Event(key))
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package apikey
+
+import (
+	"bytes"
+	"net/netip"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
+)
+
+// Need is how much a route depends on the caller's key.
+type Need int
+
+const (
+	// Optional lets callers with no key in too.
+	Optional Need = iota
+	// Required takes a valid key, and never waits for the table to confirm it.
+	Required
+	// Confirmed waits for the table when that is due: one request of a revoked admin could make a new key.
+	Confirmed
+)
+
+// Gate lets requests in by their key and their rate. A key has a bucket of its own, wherever it is used from.
+type Gate struct {
+	checker   *Checker
+	proxies   httpd.Proxies
+	need      Need
+	byAddress *ratelimit.Limiter[netip.Addr]
+	byKey     *ratelimit.Limiter[string]
+}
+
+// NewGate returns a Gate whose buckets all have this rate.
+func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, need Need) *Gate {
+	return &Gate{
+		checker: c, proxies: proxies, need: need,
+		byAddress: ratelimit.New[netip.Addr](rate), byKey: ratelimit.New[string](rate),
+	}
+}
+
+// Pass is a request that a Gate has let in.
+type Pass struct {
+	// Caller's Name is "" if there is no key.
+	link.Caller
+	gate    *Gate
+	address netip.Addr
+	paid    int
+}
+
+// Admit needs only the request's head, and answers one that it refuses. A wrong key draws on the bucket of its address.
+func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (pass Pass, ok bool) {
+	address := g.proxies.Client(ctx)
+	var v verdict
+	if token := bearerToken(ctx); token != "" || g.need != Optional {
+		v = g.checker.check(token, address, g.need)
+	}
+	if v.caller.Name != "" {
+		v.wait = g.byKey.Take(v.caller.Name, tokens, time.Now())
+	} else if v.wait == 0 {
+		v.wait = g.byAddress.Take(address, tokens, time.Now())
+	}
+	switch {
+	case v.wait > 0:
+		httpd.TooMany(ctx, v.wait)
+	case v.problem != nil:
+		httpd.Refuse(ctx, v.problem.Status, v.problem.Detail)
+	}
+	return Pass{v.caller, g, address, tokens}, v.wait == 0 && v.problem == nil
+}
+
+// Settle charges the rest of a cost that the head didn't show, as that of a body in chunks doesn't.
+func (p Pass) Settle(tokens int) {
+	switch owed := tokens - p.paid; {
+	case owed <= 0:
+	case p.Name != "":
+		p.gate.byKey.Charge(p.Name, owed, time.Now())
+	default:
+		p.gate.byAddress.Charge(p.address, owed, time.Now())
+	}
+}
+
+// bearerToken returns the token of the Authorization header, or "". Another scheme is a proxy's business.
+func bearerToken(ctx *fasthttp.RequestCtx) string {
+	scheme, token, _ := bytes.Cut(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization), []byte(" "))
+	if !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return ""
+	}
+	return string(bytes.TrimSpace(token))
+}

@@ -1,0 +1,136 @@
+package clicks
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+)
+
+const firefox = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:120.0) Gecko/20100101 Firefox/120.0"
+
+func TestUserAgents(t *testing.T) {
+	for header, want := range map[string]visitor{
+		firefox: {browser: "Firefox", device: "Desktop"},
+		"Mozilla/5.0 (Linux; Android 10; CUBOT X30) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/120.0.0.0 Mobile Safari/537.36": {browser: "Chrome", device: "Phone"},
+		"curl/8.1": {browser: "curl"}, "": {}, "<script>/1.0": {},
+	} {
+		assert.Equal(t, want, parseUserAgent(header), header)
+	}
+	for _, header := range []string{
+		"Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "WhatsApp/2.23.20.0 A", "TelegramBot (like TwitterBot)",
+		"Slackbot-LinkExpanding 1.0 (+https://api.slack.com/robots)", "Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5",
+		"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_11_1) AppleWebKit/601.2.4 (KHTML, like Gecko) Version/9.0.1 Safari/601.2.4 facebookexternalhit/1.1",
+	} {
+		assert.True(t, parseUserAgent(header).bot, header)
+	}
+}
+
+func FuzzHeadersGiveOnlyPlainNames(f *testing.F) {
+	for _, referer := range []string{"https://user@WWW.News.example:443/a?b", "http://192.0.2.1/", "http://[::1]/", "http://a<b>c/", "\xff"} {
+		f.Add(firefox, referer, "de")
+	}
+	f.Fuzz(func(t *testing.T, userAgent, referer, country string) {
+		v := parseUserAgent(userAgent)
+		assert.Regexp(t, `^[\w ]*\|[a-z0-9._-]*\|([A-Z]{2})?$`, v.browser+"|"+referrerHost(referer)+"|"+countryCode(country))
+		assert.NotEqual(t, "192.0.2.1", referrerHost(referer))
+	})
+}
+
+// The log may hold a record twice, and the counter may start again from any offset that it has reached.
+func TestEachRecordCountsOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var log []origin
+		var sent uint64
+		for range rapid.IntRange(1, 30).Draw(t, "records") {
+			if len(log) > 0 && rapid.Bool().Draw(t, "again") {
+				log = append(log, rapid.SampledFrom(log).Draw(t, "duplicate"))
+				continue
+			}
+			sent++
+			log = append(log, origin{source: rapid.Uint64Range(1, 4).Draw(t, "source"), sequence: sent, counted: int64(sent) * secondsADay / 3})
+		}
+		var stats Stats
+		for reached := 0; reached < len(log); {
+			from, to := rapid.IntRange(0, reached).Draw(t, "from"), rapid.IntRange(reached+1, len(log)).Draw(t, "to")
+			var deltas []delta
+			for _, record := range log[from:to] {
+				deltas = append(deltas, delta{&record, &event.Visitor{}, 2}, delta{&record, &event.Visitor{Bot: true}, 1})
+			}
+			stats.add(deltas)
+			stats.trim()
+			reached = to
+		}
+		require.Equal(t, Clicks{People: 2 * sent, Bots: sent}, stats.Total)
+	})
+}
+
+func TestAnItemIsBounded(t *testing.T) {
+	var stats Stats
+	var deltas []delta
+	for i := range 5000 {
+		from := &origin{source: uint64(i) << 40, sequence: 1, counted: int64(1+min(i, 1000)) * secondsADay}
+		deltas = append(deltas, delta{from, &event.Visitor{ReferrerHost: fmt.Sprint(strings.Repeat("a", 120), i)}, uint32(i + 1)})
+	}
+	stats.add(deltas)
+	stats.trim()
+	data, err := cbor.Marshal(stats)
+	require.NoError(t, err)
+	assert.Less(t, len(data), 64<<10)
+	assert.True(t, strings.HasSuffix(stats.Referrers.Top(1)[0], "4999"))
+}
+
+func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
+	b := dt.New(t)
+	edge := b.Join(dt.Append)
+	recorder := NewRecorder(edge.Deployment)
+	stop := edge.Go(recorder.Run)
+	for lane := range uint64(100) {
+		recorder.Count(lane, "abc", []byte(firefox), []byte("https://news.example/"), nil)
+	}
+	dt.Await(t, "a try", func() bool { return edge.Count(dt.Append) > 0 })
+	edge.On(dt.Append, func(_ context.Context, _ string, do func() error) error {
+		edge.Mend(dt.Append)
+		assert.NoError(t, do())
+		return dt.ErrDown
+	})
+	dt.Await(t, "the duplicate", func() bool { return len(b.Records(eventlog.Clicks)) > 1 })
+	require.NoError(t, b.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, nil, []byte("\xff")))
+	recorder.Count(0, "abc", nil, nil, nil) // published by the stop
+	stop()
+
+	counter := b.Join()
+	counter.Go(func(ctx context.Context) { assert.NoError(t, RunCounter(ctx, counter.Deployment, time.Millisecond)) })
+	dt.Await(t, "the commit", func() bool {
+		return b.Committed(counterGroup, eventlog.Clicks) == len(b.Records(eventlog.Clicks))
+	})
+	stats, err := Read(t.Context(), b.Table, link.ID{Code: "abc"})
+	require.NoError(t, err)
+	assert.Equal(t, Clicks{People: 101}, stats.Total)
+	assert.Equal(t, Ranking{"news.example": 100}, stats.Referrers)
+	assert.Len(t, b.Records(eventlog.Rejects), 1)
+}
+
+func TestWhatHasNoRoomIsDroppedAndCounted(t *testing.T) {
+	edge := dt.New(t).Join()
+	recorder := NewRecorder(edge.Deployment)
+	const clicks = 10_000
+	for range clicks {
+		recorder.Count(0, "abc", []byte(firefox), nil, nil)
+	}
+	recorder.collect()
+	dropped := edge.Metric("shortline_clicks_dropped_total", "")
+	assert.Positive(t, dropped)
+	assert.Equal(t, float64(clicks), dropped+float64(recorder.tally.counts[0].clicks))
+}

@@ -1,0 +1,114 @@
+package clicks
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
+)
+
+const (
+	// countsPerRecord keeps a record under the log's limit even if every count has a visitor of its own.
+	countsPerRecord = 1500
+	// These bound what waits out an outage of the log.
+	queuedRecords = 4096 // for each partition
+	queuedBytes   = 16 << 20
+
+	sendGrace = 2 * time.Second
+)
+
+// sender publishes an edge's records. Each partition gets them in order, and the next only after an ack: that
+// is what lets the counter tell a duplicate by its sequence number.
+type sender struct {
+	log      *eventlog.Client
+	source   uint64
+	sequence uint64
+	queues   []chan []byte
+	bytes    atomic.Int64
+	dropped  prometheus.Counter
+}
+
+func newSender(d *deployment.Deployment, dropped prometheus.Counter) *sender {
+	s := &sender{log: d.Log, source: rand.Uint64(), dropped: dropped}
+	for range d.Log.Count() {
+		s.queues = append(s.queues, make(chan []byte, queuedRecords))
+	}
+	return s
+}
+
+// start sends until stop has emptied the queues, or until shortly after ctx ends.
+func (s *sender) start(ctx context.Context) (stop func()) {
+	ctx, cancel := retry.Outlive(ctx, sendGrace)
+	var senders sync.WaitGroup
+	for i, p := range s.log.Partitions(eventlog.Clicks) {
+		senders.Go(func() {
+			for value := range s.queues[i] {
+				_ = s.log.Deliver(ctx, eventlog.Message{To: p, Value: value}) // fails only once ctx has ended
+				s.bytes.Add(-int64(len(value)))
+			}
+		})
+	}
+	return func() {
+		for _, queue := range s.queues {
+			close(queue)
+		}
+		senders.Wait()
+		cancel()
+	}
+}
+
+// send queues the counts for their codes' partitions, and drops those that there is no room for.
+func (s *sender) send(counts []count, now time.Time) {
+	byPartition := make([][]*count, len(s.queues))
+	var key []byte
+	for i := range counts {
+		key = append(key[:0], counts[i].code...)
+		index := s.log.PartitionOf(eventlog.Clicks, key).Index
+		byPartition[index] = append(byPartition[index], &counts[i])
+	}
+	for index, counts := range byPartition {
+		for chunk := range slices.Chunk(counts, countsPerRecord) {
+			record, total := s.record(chunk, now)
+			value, err := event.Marshal(&event.Event{Body: &event.Event_Clicks{Clicks: record}})
+			// Only this goroutine adds to a queue, so room that it sees stays.
+			if queue := s.queues[index]; err == nil && len(queue) < cap(queue) && s.bytes.Load() < queuedBytes {
+				s.bytes.Add(int64(len(value)))
+				queue <- value
+			} else {
+				s.dropped.Add(float64(total))
+			}
+		}
+	}
+}
+
+func (s *sender) record(counts []*count, now time.Time) (record *event.Clicks, total uint64) {
+	s.sequence++
+	record = &event.Clicks{
+		Source: s.source, Sequence: s.sequence, CountedMicros: now.UnixMicro(),
+		Codes: make([]string, len(counts)), VisitorIndexes: make([]uint32, len(counts)), Counts: make([]uint32, len(counts)),
+	}
+	indexes := map[*visitor]uint32{}
+	for i, c := range counts {
+		index, ok := indexes[c.visitor]
+		if !ok {
+			index = uint32(len(record.Visitors))
+			indexes[c.visitor] = index
+			v := c.visitor
+			record.Visitors = append(record.Visitors, &event.Visitor{
+				Bot: v.bot, Browser: v.browser, Device: v.device, ReferrerHost: v.referrerHost, Country: v.country,
+			})
+		}
+		record.Codes[i], record.VisitorIndexes[i], record.Counts[i] = c.code, index, c.clicks
+		total += uint64(c.clicks)
+	}
+	return record, total
+}

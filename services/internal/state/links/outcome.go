@@ -1,0 +1,49 @@
+package links
+
+import (
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// Outcome is what a change came to.
+type Outcome struct {
+	// Link is the stored link.
+	Link *link.Link
+	// New is false if the table had it like this already.
+	New bool
+	// LostCode is set after a code collision: it is the code that was asked for, which another link has.
+	LostCode string
+	// AboutTakedown is set if the change was asked to take the link down or put it back.
+	AboutTakedown bool
+	URLItem
+}
+
+// URLItem says why a link's URL item was left as it was. Either way the code item serves the code.
+type URLItem struct {
+	// OtherURL is set if another URL has the same two hashes.
+	OtherURL bool
+	// OtherCode is set if the URL was first stored under another secret or code length.
+	OtherCode bool
+}
+
+// Announce tells this process of an outcome, and returns the messages that tell the others. A repeat is announced
+// too, as whoever came first may have died before publishing.
+func (c *Catalog) Announce(o Outcome) (messages []eventlog.Message) {
+	l := o.Link
+	override := func(e *event.Event) {
+		c.overrides.Apply(e)
+		messages = append(messages, c.log.Message(eventlog.Overrides, l.ID().String(), e))
+	}
+	if o.LostCode != "" {
+		override(l.CollisionEvent(o.LostCode))
+	}
+	// The topic overrides is kept for ever, so it gets a takedown only from an admin's request, and only once.
+	if o.AboutTakedown && l.TakedownVersion > c.overrides.Takedown(l.ID()).Published {
+		override(l.TakedownEvent())
+	}
+	c.overrides.Observe(l)
+	m := c.log.Message(eventlog.Links, l.ID().String(), l.Event())
+	m.OnlyWarms = l.Version == 1
+	return append(messages, m)
+}

@@ -1,0 +1,164 @@
+package httpd
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/munnerz/goautoneg"
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+)
+
+// The types of an answer.
+const (
+	TypeJSON    = "application/json"
+	TypeText    = "text/plain; charset=utf-8"
+	typeHTML    = "text/html; charset=utf-8"
+	typeProblem = "application/problem+json"
+)
+
+// Format is what a client asks for in Accept.
+type Format int
+
+// A client that takes anything, or nothing that we have, gets AnyFormat.
+const (
+	AnyFormat Format = iota
+	JSON
+	Text
+	HTML
+)
+
+// maxAcceptBytes bounds the cost of parsing. Browsers send about 150.
+const maxAcceptBytes = 512
+
+// Wanted returns the format that the client likes best.
+func Wanted(ctx *fasthttp.RequestCtx) Format {
+	accept := ctx.Request.Header.Peek(fasthttp.HeaderAccept)
+	if len(accept) == 0 || string(accept) == "*/*" {
+		return AnyFormat
+	}
+	for _, clause := range goautoneg.ParseAccept(strings.ToLower(string(accept[:min(len(accept), maxAcceptBytes)]))) {
+		if clause.Q <= 0 {
+			break
+		}
+		switch clause.Type + "/" + clause.SubType {
+		case TypeJSON, typeProblem:
+			return JSON
+		case "text/plain":
+			return Text
+		case "text/html":
+			return HTML
+		}
+	}
+	return AnyFormat
+}
+
+// Write answers with a copy of body, which nobody may cache.
+func Write(ctx *fasthttp.RequestCtx, status int, contentType string, body []byte) {
+	ctx.SetStatusCode(status)
+	ctx.SetContentType(contentType)
+	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "no-store")
+	ctx.Response.Header.Set(fasthttp.HeaderXContentTypeOptions, "nosniff")
+	ctx.SetBody(body)
+}
+
+// WriteJSON answers with value, whose type must be one that always encodes.
+func WriteJSON(ctx *fasthttp.RequestCtx, status int, value any) {
+	writeJSON(ctx, status, TypeJSON, value)
+}
+
+func writeJSON(ctx *fasthttp.RequestCtx, status int, contentType string, value any) {
+	Write(ctx, status, contentType, nil)
+	encoder := json.NewEncoder(ctx)
+	encoder.SetEscapeHTML(false) // "&" in a URL should read as itself in a terminal
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+}
+
+// WritePage answers with a web page.
+func WritePage(ctx *fasthttp.RequestCtx, status int, p page.Page) {
+	Write(ctx, status, typeHTML, nil)
+	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, page.Policy())
+	ctx.Response.Header.Set(fasthttp.HeaderReferrerPolicy, "no-referrer")
+	if err := page.Render(ctx, p); err != nil {
+		panic(err)
+	}
+}
+
+// ShortLink is the JSON of a hash link that was made, or of any link that was looked up.
+type ShortLink struct {
+	Code      string `json:"code"`
+	ShortURL  string `json:"short_url"`
+	URL       string `json:"url"`
+	TakenDown bool   `json:"taken_down,omitempty"`
+}
+
+// Problem is an error as RFC 9457 has it. Detail is a sentence for the caller.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+// NewProblem returns the Problem of an HTTP status.
+func NewProblem(status int, format string, args ...any) *Problem {
+	return &Problem{
+		Type: "about:blank", Title: fasthttp.StatusMessage(status), Status: status, Detail: fmt.Sprintf(format, args...),
+	}
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// Refuse answers with problem JSON, or with a page for a browser.
+func Refuse(ctx *fasthttp.RequestCtx, status int, detail string) {
+	if status == fasthttp.StatusServiceUnavailable {
+		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
+	}
+	if status == fasthttp.StatusUnauthorized {
+		ctx.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
+	}
+	if Wanted(ctx) == HTML {
+		WritePage(ctx, status, page.Problem{Status: status, Detail: detail})
+		return
+	}
+	writeJSON(ctx, status, typeProblem, NewProblem(status, "%s", detail))
+}
+
+// Unavailable tells the client to try again.
+func Unavailable(ctx *fasthttp.RequestCtx, detail string) {
+	Refuse(ctx, fasthttp.StatusServiceUnavailable, detail)
+}
+
+// TooMany tells a client that is over its rate how long to wait.
+func TooMany(ctx *fasthttp.RequestCtx, wait time.Duration) {
+	seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
+	ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, seconds)
+	Refuse(ctx, fasthttp.StatusTooManyRequests, "You are over the rate limit. Try again in "+seconds+" s.")
+}
+
+// NoSuchRoute answers 404.
+func NoSuchRoute(ctx *fasthttp.RequestCtx) {
+	Refuse(ctx, fasthttp.StatusNotFound, "This service has no such route.")
+}
+
+// WrongMethod answers 405. Allowed lists the methods, with commas.
+func WrongMethod(ctx *fasthttp.RequestCtx, allowed string) {
+	ctx.Response.Header.Set(fasthttp.HeaderAllow, allowed)
+	Refuse(ctx, fasthttp.StatusMethodNotAllowed, "This route takes only "+allowed+".")
+}
+
+// AllowReads reports whether the method is GET or HEAD, and refuses any other.
+func AllowReads(ctx *fasthttp.RequestCtx) bool {
+	if ctx.IsGet() || ctx.IsHead() {
+		return true
+	}
+	WrongMethod(ctx, "GET, HEAD")
+	return false
+}
