@@ -121,7 +121,7 @@ func TestAnEdgeThatLacksSomePendingCommandsIsNeverSure(t *testing.T) {
 		e := w.edge(Config{})
 		newer, err := proto.Marshal(&event.Event{Version: 99})
 		require.NoError(t, err)
-		require.NoError(t, w.Log.Append(t.Context(), w.Log.PartitionOf(eventlog.Commands, []byte("newerCode01")), []byte("newerCode01"), newer))
+		require.NoError(t, w.Log.Append(t.Context(), w.Log.PartitionOf(eventlog.Commands, []byte("newerCode01")), eventlog.Record{Key: []byte("newerCode01"), Value: newer}))
 		assert.Equal(t, 503, e.shows("newerCode01"))
 		assert.Equal(t, 404, e.shows(unknown))
 	})

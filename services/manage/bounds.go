@@ -69,6 +69,13 @@ func (s boundedTable) Put(ctx context.Context, item table.Item, replaces uint64)
 	return err
 }
 
+func (s boundedTable) Delete(ctx context.Context, address table.Address, version uint64) error {
+	_, err := bounded(ctx, s, func() (struct{}, error) { return struct{}{}, s.inner.Delete(ctx, address, version) })
+	return err
+}
+
+func (s boundedTable) CursorAfter(item table.Item) string { return s.inner.CursorAfter(item) }
+
 func (s boundedTable) ByCode(ctx context.Context, code string) (table.Item, error) {
 	return bounded(ctx, s, func() (table.Item, error) { return s.inner.ByCode(ctx, code) })
 }

@@ -132,7 +132,7 @@ func TestReleasedFormatsOpen(t *testing.T) {
 		t.Run(dir+" events", func(t *testing.T) {
 			c := newBareCluster(t)
 			for _, record := range f.Records {
-				require.NoError(t, c.log.Append(t.Context(), record.Partition, []byte(record.Key), record.Value))
+				require.NoError(t, c.log.Append(t.Context(), record.Partition, eventlog.Record{Key: []byte(record.Key), Value: record.Value}))
 			}
 			c.run("replay", "--since=all")
 			checkEveryFeature(t, c.serve(), f.Key)

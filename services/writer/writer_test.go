@@ -122,7 +122,7 @@ func TestTheFirstURLWinsACodeAndTheOtherGetsAnOverride(t *testing.T) {
 
 func TestACorruptRecordIsParked(t *testing.T) {
 	b := dt.New(t)
-	require.NoError(t, b.Log.Append(t.Context(), commands, []byte("key"), []byte("\xff garbage")))
+	require.NoError(t, b.Log.Append(t.Context(), commands, eventlog.Record{Key: []byte("key"), Value: []byte("\xff garbage")}))
 	good := b.CommandIn(0, "https://example.com/")
 	b.Send(good)
 	p := b.Join()
@@ -143,7 +143,7 @@ func TestANewerEventStallsItsPartition(t *testing.T) {
 	newer, err := proto.Marshal(&event.Event{Version: 99})
 	require.NoError(t, err)
 	b.Send(before)
-	require.NoError(t, b.Log.Append(t.Context(), commands, nil, newer))
+	require.NoError(t, b.Log.Append(t.Context(), commands, eventlog.Record{Value: newer}))
 	b.Send(after)
 	p := b.Join()
 	stop := start(t, p)

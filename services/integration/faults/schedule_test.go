@@ -182,7 +182,7 @@ func (c *cluster) corrupt(ctx context.Context, index int) error {
 	var errs []error
 	for _, topic := range []eventlog.Topic{eventlog.Commands, eventlog.Links, eventlog.Clicks, eventlog.Overrides} {
 		p := eventlog.Partition{Topic: topic, Index: index % topic.Partitions(partitions)}
-		errs = append(errs, c.Log.Append(ctx, p, []byte("corrupt"), []byte("\xff not an event")))
+		errs = append(errs, c.Log.Append(ctx, p, eventlog.Record{Key: []byte("corrupt"), Value: []byte("\xff not an event")}))
 	}
 	return errors.Join(errs...)
 }
@@ -204,7 +204,7 @@ func (c *cluster) duplicate(ctx context.Context) error {
 			return err
 		})
 		for _, record := range slices.Backward(records) {
-			err = errors.Join(err, c.Log.Append(ctx, p, record.Key, record.Value))
+			err = errors.Join(err, c.Log.Append(ctx, p, eventlog.Record{Key: record.Key, Value: record.Value}))
 		}
 		return err
 	})

@@ -157,7 +157,7 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	events.SetPartitions(d.Partitions)
 	rival := dt.Rival(code, "https://example.com/rival", "spare")
 	require.NoError(t, events.Send(t.Context(), events.Message(eventlog.Commands, code, rival.CommandEvent())))
-	require.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, nil, []byte("corrupt")))
+	require.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, eventlog.Record{Value: []byte("corrupt")}))
 	writer := start(t, d, "writer", as("writer", "--click-interval=100ms")...)
 	require.NoError(t, d.AwaitWriter())
 	require.NoError(t, rig.Await(func() error {

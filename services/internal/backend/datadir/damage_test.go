@@ -49,7 +49,7 @@ func filled(t *testing.T) *Dir {
 	var all sync.WaitGroup
 	for i := range itemCount {
 		all.Go(func() {
-			assert.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, nil, []byte(item(i).URL)))
+			assert.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, eventlog.Record{Value: []byte(item(i).URL)}))
 			assert.NoError(t, d.Table.Put(t.Context(), item(i), 0))
 		})
 	}
@@ -163,7 +163,7 @@ func TestDamageWhileServingIsNeverAbsence(t *testing.T) {
 		if named(err); err == nil {
 			require.Len(r, records, itemCount)
 		}
-		named(d.Log.Append(t.Context(), commands, nil, []byte("more")))
+		named(d.Log.Append(t.Context(), commands, eventlog.Record{Value: []byte("more")}))
 		named(d.Table.Put(t.Context(), item(itemCount), 0))
 		taken := rapid.IntRange(0, itemCount-1).Draw(r, "item")
 		require.Error(r, d.Table.Put(t.Context(), item(taken), 0), "a code was given out twice")
@@ -202,7 +202,7 @@ func TestACopyThatLacksOnlyTheLastCommitIsOld(t *testing.T) {
 	for name, change := range map[string]func(*Dir) error{
 		tableFile: func(d *Dir) error { return d.Table.Put(t.Context(), item(itemCount), 0) },
 		logFile: func(d *Dir) error {
-			return d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Links}, nil, []byte("link"))
+			return d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Links}, eventlog.Record{Value: []byte("link")})
 		},
 	} {
 		d, err := Open(whole.writeTo(t, t.TempDir()), quiet)

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	kafkago "github.com/segmentio/kafka-go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
@@ -96,19 +97,26 @@ func (c *Client) Message(topic Topic, key string, e *event.Event) Message {
 	return m
 }
 
-// Send makes one try, and returns nil once the messages are durable. After an error they may be in the log all the same.
+// Send makes one try, with one append to each partition, and returns nil once the messages are durable. After an error
+// they may be in the log all the same.
 func (c *Client) Send(ctx context.Context, messages ...Message) error {
 	if _, limited := ctx.Deadline(); !limited {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, sendTimeout)
 		defer cancel()
 	}
-	for _, m := range messages {
-		if err := c.Append(ctx, m.To, m.Key, m.Value); err != nil {
-			return err
-		}
+	if len(messages) == 1 {
+		return c.Append(ctx, messages[0].To, Record{Key: messages[0].Key, Value: messages[0].Value})
 	}
-	return nil
+	byPartition := map[Partition][]Record{}
+	for _, m := range messages {
+		byPartition[m.To] = append(byPartition[m.To], Record{Key: m.Key, Value: m.Value})
+	}
+	var appends errgroup.Group
+	for p, records := range byPartition {
+		appends.Go(func() error { return c.Append(ctx, p, records...) })
+	}
+	return appends.Wait()
 }
 
 // Deliver sends until the messages are durable. It fails only once ctx has ended.

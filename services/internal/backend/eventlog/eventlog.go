@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 )
 
@@ -83,6 +84,36 @@ type Record struct {
 // MaxValueSize is the largest value that Append takes.
 const MaxValueSize = 512 << 10
 
+// Batches splits records into runs that a log writes whole, each of maxBytes at most if a record takes overhead bytes
+// beside its key and value. It yields each with its size.
+func Batches(records []Record, overhead, maxBytes int) iter.Seq2[[]Record, int] {
+	return func(yield func([]Record, int) bool) {
+		for start, end := 0, 0; start < len(records); start = end {
+			size := 0
+			for ; end < len(records); end++ {
+				next := overhead + len(records[end].Key) + len(records[end].Value)
+				if end > start && size+next > maxBytes {
+					break
+				}
+				size += next
+			}
+			if !yield(records[start:end], size) {
+				return
+			}
+		}
+	}
+}
+
+// CheckSizes refuses a value that is over MaxValueSize.
+func CheckSizes(p Partition, records []Record) error {
+	for i := range records {
+		if size := len(records[i].Value); size > MaxValueSize {
+			return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, size, MaxValueSize)
+		}
+	}
+	return nil
+}
+
 var (
 	// ErrNotSetUp means that the log answered, and lacks a topic.
 	ErrNotSetUp = errors.New("the topics do not exist: run `shortline setup`")
@@ -92,10 +123,10 @@ var (
 
 // Log is safe for concurrent use. Every call returns promptly once its context ends.
 type Log interface {
-	// Append returns nil once the record is durable. Concurrent calls share a write, and a lone call waits
-	// for no timer. It retries passing faults until ctx ends. After an error the record may be there all
-	// the same, and after nil it may be there twice. The log keeps key and value: don't change them.
-	Append(ctx context.Context, p Partition, key, value []byte) error
+	// Append returns nil once the records, of which it takes the keys and values, are durable. Concurrent calls share a
+	// write, and a lone call waits for no timer. It retries passing faults until ctx ends. After an error the records may
+	// be there all the same, and after nil they may be there twice. The log keeps them: don't change them.
+	Append(ctx context.Context, p Partition, records ...Record) error
 
 	// Read returns some records from a position on, about 1 MiB at most, and the position to ask for next. It
 	// waits up to half a second for the first, or longer while the log throttles its readers. It steps over

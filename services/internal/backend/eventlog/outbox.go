@@ -111,13 +111,9 @@ func (o *Outbox) add(m Message, sharedBytes, ownBytes int) {
 
 func (o *Outbox) drain(p Partition, q *outQueue) {
 	for messages := o.take(p, q); len(messages) > 0; messages = o.take(p, q) {
-		// The first goes alone, so that an outage is waited out by one message and not by all.
-		o.send(q, messages[0])
-		var senders sync.WaitGroup
-		for _, m := range messages[1:] {
-			senders.Go(func() { o.send(q, m) })
+		if o.client.Deliver(o.lifetime, messages...) == nil {
+			o.release(q, messages)
 		}
-		senders.Wait()
 	}
 }
 
@@ -136,13 +132,13 @@ func (o *Outbox) take(p Partition, q *outQueue) []Message {
 	return messages
 }
 
-func (o *Outbox) send(q *outQueue, m Message) {
-	if o.client.Deliver(o.lifetime, m) == nil {
-		o.mu.Lock()
-		defer o.mu.Unlock()
+func (o *Outbox) release(q *outQueue, sent []Message) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, m := range sent {
 		q.bytes, o.bytes = q.bytes-m.size(), o.bytes-m.size()
-		o.waiting.Dec()
 	}
+	o.waiting.Sub(float64(len(sent)))
 }
 
 // Run returns once ctx has ended, and the messages that are left have had a last, brief chance.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -49,3 +50,6 @@ func (s *Scratch) Put(ctx context.Context, item Item, replaces uint64) error {
 	s.items[item.Address] = item
 	return nil
 }
+
+// Delete implements Table. No create deletes anything, and it must not reach the table below.
+func (*Scratch) Delete(context.Context, Address, uint64) error { return errors.ErrUnsupported }

@@ -36,6 +36,10 @@ type Item struct {
 	// ListedFor puts the item in the by-owner index, in order of Created.
 	ListedFor string
 
+	// Purge lets the table delete the item by itself, some time after this. Only DynamoDB does, and only with its TTL
+	// turned on. It is kept to the second, and a table that never deletes may drop it.
+	Purge time.Time
+
 	// These are the fields that a link had in format 1. Its later ones are in Data, so none is ever added here.
 	URL             string
 	TakenDown       bool
@@ -87,12 +91,19 @@ type Table interface {
 	// error the item may be stored all the same.
 	Put(ctx context.Context, item Item, replaces uint64) error
 
+	// Delete removes an item if it has this version, and otherwise returns a *ConflictError. If there is no such item,
+	// it returns nil.
+	Delete(ctx context.Context, address Address, version uint64) error
+
 	// ByCode returns an item of the hash link with this code, at half the cost of Get. It may lag by minutes,
 	// so ErrNotFound proves nothing. It never returns a named link: an item with an Owner.
 	ByCode(ctx context.Context, code string) (Item, error)
 
 	// ByOwner lists up to limit items with this ListedFor, newest first. It may lag.
 	ByOwner(ctx context.Context, owner, cursor string, limit int) (Page, error)
+
+	// CursorAfter returns the cursor with which ByOwner goes on after an item that it has listed.
+	CursorAfter(item Item) string
 
 	// Scan lists every item, up to limit at a time, consistently and in no particular order.
 	Scan(ctx context.Context, cursor string, limit int) (Page, error)

@@ -106,7 +106,7 @@ func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
 		return dt.ErrDown
 	})
 	dt.Await(t, "the duplicate", func() bool { return len(b.Records(eventlog.Clicks)) > 1 })
-	require.NoError(t, b.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, nil, []byte("\xff")))
+	require.NoError(t, b.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, eventlog.Record{Value: []byte("\xff")}))
 	recorder.Count(0, "abc", nil, nil, nil) // published by the stop
 	stop()
 

@@ -18,6 +18,7 @@ type Call string
 const (
 	Get        Call = "Get"
 	Put        Call = "Put"
+	Delete     Call = "Delete"
 	ByCode     Call = "ByCode"
 	Append     Call = "Append"
 	Read       Call = "Read"
@@ -28,7 +29,7 @@ const (
 
 // The calls of each backend.
 var (
-	Table = []Call{Get, Put, ByCode}
+	Table = []Call{Get, Put, Delete, ByCode}
 	Log   = []Call{Append, Read, End, PositionAt, Committed}
 )
 
@@ -122,13 +123,17 @@ func (s hookedTable) Put(ctx context.Context, item table.Item, replaces uint64) 
 	return s.hooks.run(ctx, Put, item.Address.Partition, func() error { return s.Table.Put(ctx, item, replaces) })
 }
 
+func (s hookedTable) Delete(ctx context.Context, address table.Address, version uint64) error {
+	return s.hooks.run(ctx, Delete, address.Partition, func() error { return s.Table.Delete(ctx, address, version) })
+}
+
 type hookedLog struct {
 	eventlog.Log
 	hooks *Hooks
 }
 
-func (l hookedLog) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
-	return l.hooks.run(ctx, Append, p.String(), func() error { return l.Log.Append(ctx, p, key, value) })
+func (l hookedLog) Append(ctx context.Context, p eventlog.Partition, records ...eventlog.Record) error {
+	return l.hooks.run(ctx, Append, p.String(), func() error { return l.Log.Append(ctx, p, records...) })
 }
 
 // Read meets its hook once it has its records, so that a hook also catches a read that was already waiting.

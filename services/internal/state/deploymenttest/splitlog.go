@@ -31,8 +31,8 @@ func openSplitLog(t testing.TB, dir string) (logs splitLog) {
 
 func only(p eventlog.Partition) eventlog.Partition { return eventlog.Partition{Topic: p.Topic} }
 
-func (l splitLog) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
-	return l[p.Index].Append(ctx, only(p), key, value)
+func (l splitLog) Append(ctx context.Context, p eventlog.Partition, records ...eventlog.Record) error {
+	return l[p.Index].Append(ctx, only(p), records...)
 }
 
 func (l splitLog) Read(ctx context.Context, p eventlog.Partition, from eventlog.Position) ([]eventlog.Record, eventlog.Position, error) {

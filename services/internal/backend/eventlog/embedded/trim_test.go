@@ -102,7 +102,7 @@ func TestReadersStepOverTrimmedOffsets(t *testing.T) {
 	assert.Empty(t, records)
 	assert.EqualValues(t, old, next.Offset, "offsets go on, although no record is left")
 
-	require.NoError(t, l.Append(t.Context(), p, nil, []byte("new")))
+	require.NoError(t, l.Append(t.Context(), p, eventlog.Record{Value: []byte("new")}))
 	for _, from := range []int64{0, old / 2, old} {
 		records, next, err = l.Read(t.Context(), p, eventlog.Position{Offset: from})
 		require.NoError(t, err)

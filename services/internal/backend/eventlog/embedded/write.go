@@ -19,28 +19,28 @@ const (
 	queuedBatches = 16
 )
 
-// write is a record or, if group is set, a group's committed offset.
+// write is records or, if group is set, a group's committed offset.
 type write struct {
-	topic      *topic
-	key, value []byte
-	group      string
-	offset     int64
+	topic   *topic
+	records []eventlog.Record
+	size    int
+	group   string
+	offset  int64
 }
 
-func (w *write) size() int { return headerSize + len(w.key) + len(w.value) }
-
 // Append implements eventlog.Log.
-func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
+func (l *Log) Append(ctx context.Context, p eventlog.Partition, records ...eventlog.Record) error {
 	t, err := l.find(p)
 	if err != nil {
 		return err
 	}
-	if len(value) > eventlog.MaxValueSize {
-		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
+	if err := eventlog.CheckSizes(p, records); err != nil {
+		return err
 	}
-	w := write{topic: t, key: key, value: value}
-	if err := l.submit(ctx, w); err != nil {
-		return fmt.Errorf("append to %s: %w", p, err)
+	for records, size := range eventlog.Batches(records, headerSize, batchBytes) {
+		if err := l.submit(ctx, write{topic: t, records: records, size: size}); err != nil {
+			return fmt.Errorf("append to %s: %w", p, err)
+		}
 	}
 	return nil
 }
@@ -48,7 +48,7 @@ func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byt
 // submit waits out a full queue, until ctx ends.
 func (l *Log) submit(ctx context.Context, w write) error {
 	return retry.Backoff{First: 10 * time.Millisecond, Longest: 20 * time.Millisecond}.While(ctx,
-		func(err error) bool { return errors.Is(err, batch.ErrFull) }, func() error { return l.writes.Do(ctx, w, w.size()) })
+		func(err error) bool { return errors.Is(err, batch.ErrFull) }, func() error { return l.writes.Do(ctx, w, w.size) })
 }
 
 // flush stores writes, of any topics, in one transaction.
@@ -56,7 +56,7 @@ func (l *Log) flush(writes []write) error {
 	l.newest = max(l.newest, time.Now().UnixNano())
 	size := 0
 	for i := range writes {
-		size += writes[i].size()
+		size += writes[i].size
 	}
 	buffer := make([]byte, 0, size) // bbolt needs the values until the commit
 	ends := map[*topic]int64{}
@@ -69,13 +69,16 @@ func (l *Log) flush(writes []write) error {
 				}
 				continue
 			}
-			start := len(buffer)
-			buffer = appendRecord(buffer, l.newest, w.key, w.value)
-			end, err := putNext(tx, tx.Bucket(w.topic.bucket), buffer[start:])
-			if err != nil {
-				return err
+			bucket := tx.Bucket(w.topic.bucket)
+			for _, record := range w.records {
+				start := len(buffer)
+				buffer = appendRecord(buffer, l.newest, record.Key, record.Value)
+				end, err := putNext(tx, bucket, buffer[start:])
+				if err != nil {
+					return err
+				}
+				ends[w.topic] = end
 			}
-			ends[w.topic] = end
 		}
 		return nil
 	})

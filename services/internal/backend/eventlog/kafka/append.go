@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	kafkago "github.com/segmentio/kafka-go"
 
@@ -24,30 +23,35 @@ const (
 type queue = batch.Queue[entry]
 
 type entry struct {
-	to         eventlog.Partition
-	key, value []byte
+	to      eventlog.Partition
+	records []eventlog.Record
 }
 
 // Append implements eventlog.Log.
-func (l *Log) Append(ctx context.Context, p eventlog.Partition, key, value []byte) error {
-	if len(value) > eventlog.MaxValueSize {
-		return fmt.Errorf("append to %s: a value of %d bytes is over the limit of %d", p, len(value), eventlog.MaxValueSize)
+func (l *Log) Append(ctx context.Context, p eventlog.Partition, records ...eventlog.Record) error {
+	if err := eventlog.CheckSizes(p, records); err != nil {
+		return err
 	}
-	err := quickly.While(ctx, worthResending, func() error {
+	for records, size := range eventlog.Batches(records, recordOverhead, batchBytes) {
+		if err := l.append(ctx, p, records, size); err != nil {
+			return l.failure("append to "+p.String(), err)
+		}
+	}
+	return nil
+}
+
+func (l *Log) append(ctx context.Context, p eventlog.Partition, records []eventlog.Record, size int) error {
+	return quickly.While(ctx, worthResending, func() error {
 		r, err := l.cluster.locate(ctx, p)
 		if err != nil {
 			return err
 		}
-		err = l.queueOf(r.leader).Do(ctx, entry{p, key, value}, len(key)+len(value)+recordOverhead)
+		err = l.queueOf(r.leader).Do(ctx, entry{p, records}, size)
 		if refused, ok := errors.AsType[refusals](err); ok {
 			return refused[p]
 		}
 		return err
 	})
-	if err != nil {
-		return l.failure("append to "+p.String(), err)
-	}
-	return nil
 }
 
 func worthResending(err error) bool {

@@ -57,10 +57,12 @@ func byDestination(entries []entry) map[eventlog.Partition]*entryReader {
 		e := &entries[i]
 		r := readers[e.to]
 		if r == nil {
-			r = &entryReader{entries: make([]*entry, 0, min(len(entries), 8))}
+			r = &entryReader{records: make([]*eventlog.Record, 0, max(len(e.records), min(len(entries), 8)))}
 			readers[e.to] = r
 		}
-		r.entries = append(r.entries, e)
+		for i := range e.records {
+			r.records = append(r.records, &e.records[i])
+		}
 	}
 	return readers
 }
@@ -105,23 +107,23 @@ func brokerError(code int16) error {
 	return kafkago.Error(code)
 }
 
-// entryReader feeds one partition's entries to kafka-go with no allocation for each. At the end it rewinds,
+// entryReader feeds one partition's records to kafka-go with no allocation for each. At the end it rewinds,
 // as the pool may send the request again.
 type entryReader struct {
-	entries    []*entry
+	records    []*eventlog.Record
 	next       int
 	record     protocol.Record
 	key, value field
 }
 
 func (r *entryReader) ReadRecord() (*protocol.Record, error) {
-	if r.next == len(r.entries) {
+	if r.next == len(r.records) {
 		r.next = 0
 		return nil, io.EOF
 	}
-	e := r.entries[r.next]
+	e := r.records[r.next]
 	r.next++
-	r.record.Key, r.record.Value = r.key.holding(e.key), r.value.holding(e.value)
+	r.record.Key, r.record.Value = r.key.holding(e.Key), r.value.holding(e.Value)
 	return &r.record, nil
 }
 

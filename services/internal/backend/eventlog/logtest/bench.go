@@ -50,7 +50,7 @@ func fill(b *testing.B, log eventlog.Log, topic eventlog.Topic, partitions, writ
 	for range writers {
 		running.Go(func() {
 			for n := int(taken.Add(1)); n <= count; n = int(taken.Add(1)) {
-				if err := log.Append(ctx, eventlog.Partition{Topic: topic, Index: n % partitions}, key, value); err != nil {
+				if err := log.Append(ctx, eventlog.Partition{Topic: topic, Index: n % partitions}, eventlog.Record{Key: key, Value: value}); err != nil {
 					assert.NoError(b, err)
 					return
 				}

@@ -21,6 +21,7 @@ type Open func(t testing.TB) (log eventlog.Log, partitions int)
 func Run(t *testing.T, open Open) {
 	for name, test := range map[string]func(*testing.T, eventlog.Log, int){
 		"records come back in order":         recordsComeBack,
+		"one append takes many records":      manyRecords,
 		"partitions are separate":            partitionsAreSeparate,
 		"concurrent appends are all kept":    concurrentAppends,
 		"values and reads are bounded":       sizesAreBounded,
@@ -52,7 +53,7 @@ func Context(t testing.TB) context.Context {
 func Append(t testing.TB, log eventlog.Log, p eventlog.Partition, values ...string) {
 	t.Helper()
 	for _, value := range values {
-		require.NoError(t, log.Append(Context(t), p, nil, []byte(value)))
+		require.NoError(t, log.Append(Context(t), p, eventlog.Record{Value: []byte(value)}))
 	}
 }
 
@@ -96,7 +97,9 @@ func Values(records []eventlog.Record) []string {
 // Calls has each method that takes a partition or a count and returns by itself, by name.
 func Calls(log eventlog.Log, p eventlog.Partition) map[string]func(context.Context) error {
 	return map[string]func(context.Context) error{
-		"Append": func(ctx context.Context) error { return log.Append(ctx, p, nil, []byte("value")) },
+		"Append": func(ctx context.Context) error {
+			return log.Append(ctx, p, eventlog.Record{Value: []byte("value")})
+		},
 		"Read": func(ctx context.Context) error {
 			_, _, err := log.Read(ctx, p, eventlog.Position{})
 			return err

@@ -22,7 +22,7 @@ func links(index int) eventlog.Partition {
 func recordsComeBack(t *testing.T, log eventlog.Log, _ int) {
 	sent := [][2]string{{"key", "value"}, {"", "no key"}, {"no value", ""}, {"\x00\xff", "\xff\x00\n"}, {"key", "value"}}
 	for _, pair := range sent {
-		require.NoError(t, log.Append(Context(t), links(0), []byte(pair[0]), []byte(pair[1])))
+		require.NoError(t, log.Append(Context(t), links(0), eventlog.Record{Key: []byte(pair[0]), Value: []byte(pair[1])}))
 	}
 	records := ReadFrom(t, log, links(0), 0)
 	require.Len(t, records, len(sent))
@@ -35,6 +35,15 @@ func recordsComeBack(t *testing.T, log eventlog.Log, _ int) {
 	}
 }
 
+func manyRecords(t *testing.T, log eventlog.Log, _ int) {
+	var sent []eventlog.Record
+	for i := range 500 { // more than one write holds
+		sent = append(sent, eventlog.Record{Key: fmt.Append(nil, i), Value: fmt.Appendf(nil, "%10000d", i)})
+	}
+	require.NoError(t, log.Append(Context(t), links(0), sent...))
+	assert.True(t, slices.Equal(Values(sent), Values(ReadFrom(t, log, links(0), 0))))
+}
+
 func partitionsAreSeparate(t *testing.T, log eventlog.Log, partitions int) {
 	var all []eventlog.Partition
 	for _, topic := range eventlog.Topics() {
@@ -44,7 +53,9 @@ func partitionsAreSeparate(t *testing.T, log eventlog.Log, partitions int) {
 	}
 	var writers sync.WaitGroup
 	for _, p := range all {
-		writers.Go(func() { assert.NoError(t, log.Append(Context(t), p, nil, []byte(p.String()))) })
+		writers.Go(func() {
+			assert.NoError(t, log.Append(Context(t), p, eventlog.Record{Value: []byte(p.String())}))
+		})
 	}
 	writers.Wait()
 	for _, p := range all {
@@ -62,7 +73,7 @@ func concurrentAppends(t *testing.T, log eventlog.Log, partitions int) {
 		running.Go(func() {
 			for i := range each {
 				var err error
-				assert.NoError(t, log.Append(ctx, links(w%partitions), nil, fmt.Append(nil, w, i)))
+				assert.NoError(t, log.Append(ctx, links(w%partitions), eventlog.Record{Value: fmt.Append(nil, w, i)}))
 				ends[w][i], err = log.End(ctx, links(w%partitions))
 				assert.NoError(t, err)
 			}
@@ -87,11 +98,13 @@ func concurrentAppends(t *testing.T, log eventlog.Log, partitions int) {
 func sizesAreBounded(t *testing.T, log eventlog.Log, _ int) {
 	const count = 5
 	ctx := Context(t)
-	assert.ErrorContains(t, log.Append(ctx, links(0), nil, make([]byte, eventlog.MaxValueSize+1)), "over the limit")
+	assert.ErrorContains(t, log.Append(ctx, links(0), eventlog.Record{Value: make([]byte, eventlog.MaxValueSize+1)}), "over the limit")
 	largest := bytes.Repeat([]byte("x"), eventlog.MaxValueSize)
 	var writers sync.WaitGroup
 	for range count {
-		writers.Go(func() { assert.NoError(t, log.Append(ctx, links(0), []byte("key"), largest)) })
+		writers.Go(func() {
+			assert.NoError(t, log.Append(ctx, links(0), eventlog.Record{Key: []byte("key"), Value: largest}))
+		})
 	}
 	writers.Wait()
 	first, _, err := log.Read(ctx, links(0), Start(t, log, links(0)))
@@ -106,7 +119,7 @@ func sizesAreBounded(t *testing.T, log eventlog.Log, _ int) {
 
 func callerOwnsRecords(t *testing.T, log eventlog.Log, _ int) {
 	for _, value := range []string{"one", "two"} {
-		require.NoError(t, log.Append(Context(t), links(0), []byte("key"), []byte(value)))
+		require.NoError(t, log.Append(Context(t), links(0), eventlog.Record{Key: []byte("key"), Value: []byte(value)}))
 	}
 	mine := ReadFrom(t, log, links(0), 0)
 	_ = append(mine[0].Key, "overrun"...)
@@ -128,7 +141,9 @@ func readAtTheEnd(t *testing.T, log eventlog.Log, _ int) {
 
 	var writer sync.WaitGroup
 	defer writer.Wait()
-	writer.Go(func() { assert.NoError(t, log.Append(ctx, links(0), nil, []byte("awaited"))) })
+	writer.Go(func() {
+		assert.NoError(t, log.Append(ctx, links(0), eventlog.Record{Value: []byte("awaited")}))
+	})
 	for len(records) == 0 {
 		records, next, err = log.Read(ctx, links(0), next)
 		require.NoError(t, err)

@@ -21,6 +21,7 @@ import (
 
 // Table implements table.Table.
 type Table struct {
+	contract.Cursors
 	table   string
 	where   string // for errors: the endpoint or the region
 	client  *dynamodb.Client
@@ -67,14 +68,32 @@ func (s *Table) Put(ctx context.Context, item table.Item, replaces uint64) error
 		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
 	}
 	if replaces != 0 {
-		in.ConditionExpression = new("#version = :version AND #format <= :format")
-		in.ExpressionAttributeNames = map[string]string{"#version": "version", "#format": "format"}
-		in.ExpressionAttributeValues = attributes{
-			":version": number(replaces),
-			":format":  number(table.Format),
-		}
+		in.ConditionExpression, in.ExpressionAttributeNames, in.ExpressionAttributeValues = hasVersion(replaces)
 	}
 	_, err = call(ctx, s.timeout, s.client.PutItem, in)
+	return s.explainWrite(ctx, action, item.Address, err)
+}
+
+// Delete implements table.Table.
+func (s *Table) Delete(ctx context.Context, address table.Address, version uint64) error {
+	in := &dynamodb.DeleteItemInput{TableName: &s.table, Key: encodeKey(address)}
+	in.ConditionExpression, in.ExpressionAttributeNames, in.ExpressionAttributeValues = hasVersion(version)
+	_, err := call(ctx, s.timeout, s.client.DeleteItem, in)
+	err = s.explainWrite(ctx, "delete an item from", address, err)
+	if conflict, ok := errors.AsType[*table.ConflictError](err); ok && conflict.Existing.Version == 0 {
+		return nil
+	}
+	return err
+}
+
+// hasVersion is the condition of a write that replaces an item. It also spares one that this release can't read.
+func hasVersion(version uint64) (*string, map[string]string, attributes) {
+	return new("#version = :version AND #format <= :format"), map[string]string{"#version": "version", "#format": "format"},
+		attributes{":version": number(version), ":format": number(table.Format)}
+}
+
+// explainWrite turns a failed condition into a *table.ConflictError.
+func (s *Table) explainWrite(ctx context.Context, action string, address table.Address, err error) error {
 	failed, ok := errors.AsType[*types.ConditionalCheckFailedException](err)
 	if !ok {
 		return s.explain(action, err)
@@ -84,7 +103,7 @@ func (s *Table) Put(ctx context.Context, item table.Item, replaces uint64) error
 		existing, err = decodeItem(failed.Item)
 		err = s.explain(action, err)
 	} else { // there is none, or the server is one of those that leave it out
-		existing, err = s.Get(ctx, item.Address)
+		existing, err = s.Get(ctx, address)
 	}
 	if err != nil && !errors.Is(err, table.ErrNotFound) {
 		return err

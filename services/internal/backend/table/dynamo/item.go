@@ -37,6 +37,8 @@ type row struct {
 	Deleted         bool   `dynamodbav:"deleted,omitempty"`
 	AnyCase         bool   `dynamodbav:"any_case,omitempty"`
 	Data            []byte `dynamodbav:"data,omitempty"`
+	// Purge is the table's TTL attribute, in Unix seconds.
+	Purge int64 `dynamodbav:"purge_at,omitempty"`
 }
 
 func encodeItem(item table.Item) (attributes, error) {
@@ -54,6 +56,9 @@ func encodeItem(item table.Item) (attributes, error) {
 	}
 	if !item.Expires.IsZero() {
 		r.Expires = formatTime(item.Expires)
+	}
+	if !item.Purge.IsZero() {
+		r.Purge = item.Purge.Unix()
 	}
 	if len(item.Data) > 0 { // omitempty only leaves out nil
 		r.Data = item.Data
@@ -77,11 +82,15 @@ func decodeItem(stored attributes) (table.Item, error) {
 	if err := errors.Join(err, createdErr, expiresErr); err != nil {
 		return table.Item{}, fmt.Errorf("decode item %q: %w", r.Partition, err)
 	}
+	var purge time.Time
+	if r.Purge != 0 {
+		purge = time.Unix(r.Purge, 0).UTC()
+	}
 	return table.Item{
 		Address: table.Address{Partition: r.Partition, Sort: r.Sort}, Format: contract.ItemFormat(format), Version: r.Version, Created: created,
 		Code: r.Code, ListedFor: r.ListedFor, URL: r.URL, TakenDown: r.TakenDown,
 		TakedownVersion: r.TakedownVersion, ImportedClicks: r.ImportedClicks, Owner: r.Owner,
-		Title: r.Title, Expires: expires, Deleted: r.Deleted, AnyCase: r.AnyCase, Data: r.Data,
+		Title: r.Title, Expires: expires, Deleted: r.Deleted, AnyCase: r.AnyCase, Data: r.Data, Purge: purge,
 	}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/internal/backend/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/backend/table/internal/contract"
 	"github.com/shortline-dev/shortline/services/internal/tool/batch"
 )
 
@@ -23,6 +24,7 @@ var (
 
 // Table implements table.Table. Its indexes never lag.
 type Table struct {
+	contract.Cursors
 	path   string
 	db     *boltfile.File
 	writes *batch.Queue[*write]

@@ -23,10 +23,11 @@ const (
 
 // write is a put, encoded by its caller so that the one committing goroutine need not.
 type write struct {
-	key, value []byte
-	listing    []byte // its key in the by-owner index, or nil
-	replaces   uint64
-	refusal    error // set by commit
+	key      []byte
+	value    []byte // nil deletes the item
+	listing  []byte // its key in the by-owner index, or nil
+	replaces uint64
+	refusal  error // set by commit
 }
 
 // Put implements table.Table. Puts that arrive during one commit share the next.
@@ -41,6 +42,15 @@ func (s *Table) Put(ctx context.Context, item table.Item, replaces uint64) error
 	}
 	if err := s.writes.Do(ctx, w, pageCost+len(w.value)); err != nil {
 		return s.explain(action, err)
+	}
+	return w.refusal
+}
+
+// Delete implements table.Table.
+func (s *Table) Delete(ctx context.Context, address table.Address, version uint64) error {
+	w := &write{key: itemKey(address), replaces: version}
+	if err := s.writes.Do(ctx, w, pageCost); err != nil {
+		return s.explain("delete an item from", err)
 	}
 	return w.refusal
 }
@@ -76,12 +86,18 @@ func (w *write) apply(tx *boltfile.Tx, items, byOwner *bolt.Bucket) error {
 		w.refusal = err
 		return nil //nolint:nilerr // one item of a newer format must not fail the other puts
 	}
+	if existing.Version == 0 && w.value == nil {
+		return nil
+	}
 	if existing.Version != w.replaces {
 		w.refusal = &table.ConflictError{Existing: existing}
 		return nil
 	}
 	if err := relist(tx, byOwner, listingOf(existing), w.listing); err != nil {
 		return err
+	}
+	if w.value == nil {
+		return tx.Delete(items, w.key)
 	}
 	return tx.Put(items, w.key, w.value)
 }

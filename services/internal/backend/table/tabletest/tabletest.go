@@ -29,6 +29,8 @@ func Run(t *testing.T, open func(t *testing.T) table.Table) {
 		{"impossible names are not found", impossibleNames},
 		{"items that cannot be kept are refused", badItems},
 		{"a put is conditional on the version", conditions},
+		{"a delete is conditional on the version", deletes},
+		{"a list goes on after any of its items", cursorAfter},
 		{"racing puts have one winner", races},
 		{"an ended context fails every call", endedContext},
 		{"by code finds only hash links", byCode},
@@ -163,6 +165,37 @@ func conditions(t *testing.T, s table.Table) {
 	require.NoError(t, s.Put(t.Context(), second, 1))
 	requireConflict(t, s.Put(t.Context(), first, 1), second)
 	requireStored(t, s, second)
+}
+
+func deletes(t *testing.T, s table.Table) {
+	item := Link("abc")
+	item.Version, item.ListedFor, item.Format = 2, "team", 2
+	create(t, s, item)
+	requireConflict(t, s.Delete(t.Context(), item.Address, 1), item)
+	for range 2 {
+		require.NoError(t, s.Delete(t.Context(), item.Address, 2))
+	}
+	_, err := s.Get(t.Context(), item.Address)
+	require.ErrorIs(t, err, table.ErrNotFound)
+	page, err := s.ByOwner(t.Context(), "team", "", 10)
+	require.NoError(t, err)
+	assert.Empty(t, page.Items)
+}
+
+func cursorAfter(t *testing.T, s table.Table) {
+	for i := range 5 {
+		item := Link(fmt.Sprint(i))
+		item.ListedFor, item.Created = "team", minute(i/2) // some at the same time
+		create(t, s, item)
+	}
+	all, err := s.ByOwner(t.Context(), "team", "", 10)
+	require.NoError(t, err)
+	require.Len(t, all.Items, 5)
+	for i, item := range all.Items[:4] {
+		rest, err := s.ByOwner(t.Context(), "team", s.CursorAfter(item), 10)
+		require.NoError(t, err)
+		assert.Equal(t, all.Items[i+1:], rest.Items)
+	}
 }
 
 func races(t *testing.T, s table.Table) {

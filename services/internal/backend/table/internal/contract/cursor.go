@@ -55,3 +55,11 @@ func ParseCursor(list, cursor string) (*Position, error) {
 func checksum(list string, fields []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE([]byte(list)), crc32.IEEETable, fields)
 }
+
+// Cursors gives a table its method CursorAfter.
+type Cursors struct{}
+
+// CursorAfter implements table.Table.
+func (Cursors) CursorAfter(item table.Item) string {
+	return Cursor(item.ListedFor, Position{item.Address, item.Created})
+}
