@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/smithy-go"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/backend/table/internal/contract"
@@ -161,14 +158,14 @@ func isMissingTable(err error) bool {
 	return missing
 }
 
-// refusals are the codes of errors about who calls. Some servers add "Exception" to a code, and some don't.
+// refusals are the codes of errors about who calls.
 var refusals = []string{
 	"AccessDenied", "ExpiredToken", "IncompleteSignature", "InvalidAccessKeyId", "InvalidClientTokenId", "InvalidSignature",
 	"MissingAuthenticationToken", "NotAuthorized", "SignatureDoesNotMatch", "UnrecognizedClient",
 }
 
 func isRefusal(err error) bool {
-	if named, ok := errors.AsType[smithy.APIError](err); ok && slices.Contains(refusals, strings.TrimSuffix(named.ErrorCode(), "Exception")) {
+	if hasCode(err, refusals...) {
 		return true
 	}
 	answer, ok := errors.AsType[*awshttp.ResponseError](err)
