@@ -4,7 +4,8 @@ info:
   version: "1"
   description: |
     A hash link comes from its URL, is shared by all who shorten that URL, and never changes. A named link needs an
-    API key, and its owner can edit, expire or delete it.
+    API key, and its owner can edit, expire or delete it. An owned link is a named link whose code comes from its
+    owner, its external_id and its URL, which makes it fast to create and safe to repeat.
 
     Errors are RFC 9457 problem JSON, or a page if Accept prefers text/html. A 429 or 503 has Retry-After, and the
     request may be sent again. Later releases may add fields to any answer.
@@ -157,16 +158,18 @@ paths:
       operationId: createLink
       tags: [links]
       summary: Make a link
-      description: With an alias or a code it is safe to repeat. With neither, each request makes another link.
+      description: With an alias, a code or an external_id it is safe to repeat. With none, each request makes another link.
       security: *keyed
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/NewLink" } } }
       responses:
         "200":
-          description: An earlier request just like this one made it.
+          description: It is an owned link, new or not. Or else an earlier request just like this one made it.
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreatedLink" } } }
+        "201":
+          description: It is made.
           content: &link { application/json: { schema: { $ref: "#/components/schemas/Link" } } }
-        "201": { description: It is made., content: *link }
         "400": { $ref: "#/components/responses/BadRequest" }
         "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
@@ -187,7 +190,7 @@ paths:
               required: [links]
               properties:
                 links: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/NewLink" } }
-                dry_run: { type: boolean, description: "Check each link against what is stored, and store nothing. A hash link that would be new has an empty code and short_url." }
+                dry_run: { type: boolean, description: "Check each link against what is stored, and store nothing. A hash link or an owned link that would be new has an empty code and short_url." }
       responses:
         "200":
           description: A result for each link, in order.
@@ -204,7 +207,7 @@ paths:
                       required: [status]
                       properties:
                         status: { type: integer }
-                        link: { $ref: "#/components/schemas/Link" }
+                        link: { $ref: "#/components/schemas/CreatedLink" }
                         detail: { type: string, description: Why there is no link. }
         "400": { $ref: "#/components/responses/BadRequest" }
         "413": { $ref: "#/components/responses/TooLarge" }
@@ -237,6 +240,7 @@ paths:
                 url: { type: string }
                 title: { type: string, nullable: true }
                 expires_at: { type: string, format: date-time, nullable: true }
+                purge_at: { type: string, format: date-time, nullable: true, description: It needs an expires_at that is no later. }
       responses:
         "200": { description: The link as it now is., content: *link }
         "202": { $ref: "#/components/responses/Unpublished" }
@@ -248,12 +252,21 @@ paths:
     delete:
       operationId: deleteLink
       tags: [links]
-      summary: Delete a named link for good
-      description: Its code answers 410 from then on, and is never used again.
+      summary: Delete a named link for good, or erase a link
+      description: Its code answers 410 from then on, and is never given to another link.
       security: *keyed
+      parameters:
+        - name: erase
+          in: query
+          description: >-
+            Also remove its URL, title, external_id and statistics, even if it is deleted already. Only an admin erases
+            a link that is taken down, or a hash link, which then stays taken down.
+          schema: { type: boolean, default: false }
       responses:
         "202": { $ref: "#/components/responses/Unpublished" }
-        "204": { description: It is deleted. }
+        "204": { description: It is deleted or erased. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
@@ -276,7 +289,7 @@ paths:
       operationId: exportLinks
       tags: [links]
       summary: Every link that the caller can reach
-      description: For an admin this scans the table, and includes hash links and deleted ones.
+      description: For an admin this scans the table, and includes hash links, deleted links and erased ones.
       security: *keyed
       parameters:
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1000 } }
@@ -319,8 +332,11 @@ paths:
       operationId: putBack
       tags: [admin]
       summary: Undo a takedown
+      description: An erased hash link can't be put back.
       security: *keyed
-      responses: *takedownResponses
+      responses:
+        <<: *takedownResponses
+        "409": { $ref: "#/components/responses/Conflict" }
   /api/v1/keys:
     get:
       operationId: listKeys
@@ -425,7 +441,7 @@ components:
     Forbidden: { description: This needs an admin's key., content: *problem }
     NotFound: { description: "It surely doesn't exist, or is another owner's.", content: *problem }
     Conflict: { description: "The name is taken, or this is not a thing that can be changed.", content: *problem }
-    Gone: { description: "The link is expired, deleted, taken down or blocked.", content: *problem }
+    Gone: { description: "The link is expired, deleted, erased, taken down or blocked.", content: *problem }
     TooLarge: { description: The request's head or body is over its limit., content: *problem }
     TooMany:
       description: The client or key is over its rate, or the address has sent too many wrong keys.
@@ -471,34 +487,57 @@ components:
       type: object
       required: [url]
       properties:
-        url: { type: string }
+        url: { type: string, description: Empty only with erased. }
+        external_id:
+          type: string
+          minLength: 1
+          maxLength: 255
+          description: >-
+            The caller's name for the link, of up to 255 bytes. With no alias or code it makes an owned link: the same
+            external_id and URL always give the same link, and the first create wins. A hash link takes none.
         alias: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: It matches in any letter case. }
         title: { type: string, description: Up to 2048 bytes. }
         expires_at: { type: string, format: date-time, nullable: true }
+        purge_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the link's data and statistics go. It needs an expires_at that is no later.
         code: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: "For imports: like alias, but in its exact case only." }
         created_at: { type: string, format: date-time, description: For imports. }
         clicks: { type: integer, minimum: 0, description: "For imports: the clicks so far." }
         deleted: { type: boolean, description: For imports. }
+        erased: { type: boolean, description: "For imports: only keep the alias or code from being used again." }
         kind: { $ref: "#/components/schemas/Kind" }
         owner: { type: string, description: For imports by an admin. }
         taken_down: { type: boolean, description: For imports by an admin. }
     Link:
       type: object
       required: [code, short_url, url, kind, title, created_at, expires_at, any_case, taken_down, deleted]
-      properties:
+      properties: &linkProperties
         code: { type: string }
         short_url: { type: string }
-        url: { type: string }
+        url: { type: string, description: Empty if the link is erased. }
+        external_id: { type: string, description: Left out if the link has none. }
         kind: { $ref: "#/components/schemas/Kind" }
         title: { type: string }
         owner: { type: string, description: The name of a named link's key. }
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
+        purge_at: { type: string, format: date-time, nullable: true }
         any_case: { type: boolean }
         taken_down: { type: boolean }
         deleted: { type: boolean }
+        erased: { type: boolean, description: Present only if the link is erased. }
         clicks: { type: integer, description: "As in the statistics. Only in the answer to a GET." }
         warning: { type: string, description: Present if the event log did not take the change yet. }
+    CreatedLink:
+      type: object
+      description: >-
+        For an owned link, only code, short_url, url and external_id, which don't show a later edit.
+        For any other link, all that a Link has.
+      required: [code, short_url, url]
+      properties: *linkProperties
     Kind: { type: string, enum: [named, hash], default: named }
     Role: { type: string, enum: [user, admin], default: user }
     Caller:
