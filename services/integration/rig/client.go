@@ -46,6 +46,13 @@ func (a Answer) Is(status int, location string) error {
 
 // Do sends a request, with body as JSON unless it is nil, and with the admin key if keyed.
 func Do(method, url string, body any, keyed bool) Answer {
+	if keyed {
+		return send(method, url, body, AdminKey)
+	}
+	return send(method, url, body, "")
+}
+
+func send(method, url string, body any, key string) Answer {
 	var encoded []byte
 	if body != nil {
 		encoded, _ = json.Marshal(body) // the callers' maps always encode
@@ -56,8 +63,8 @@ func Do(method, url string, body any, keyed bool) Answer {
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
 	}
-	if keyed {
-		request.Header.Set("Authorization", "Bearer "+AdminKey)
+	if key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
 	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -86,5 +93,10 @@ func (p *Process) Click(code string) Answer { return Do(http.MethodGet, p.URL()+
 
 // API calls a route under /api/v1 as the admin.
 func (p *Process) API(method, path string, body any) Answer {
-	return Do(method, p.URL()+"/api/v1"+path, body, true)
+	return p.APIAs(AdminKey, method, path, body)
+}
+
+// APIAs calls a route under /api/v1 with key.
+func (p *Process) APIAs(key, method, path string, body any) Answer {
+	return send(method, p.URL()+"/api/v1"+path, body, key)
 }

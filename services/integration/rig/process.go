@@ -21,17 +21,6 @@ import (
 // Patience only turns a hang into a failure.
 const Patience = 90 * time.Second
 
-// Build compiles the product into dir, as "make build" does, and returns the binary's path.
-func Build(dir string) (string, error) {
-	binary := filepath.Join(dir, "shortline")
-	build := exec.Command("go", "build", "-o", binary, "./services/shortline")
-	build.Dir, build.Env = Root(), append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build shortline: %w\n%s", err, out)
-	}
-	return binary, nil
-}
-
 // Root is the repository's folder.
 var Root = sync.OnceValue(func() string {
 	dir, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/shortline-dev/shortline").Output()
