@@ -5,6 +5,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The race detector needs cgo and a C compiler.
 RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
+# Name another to use one that is installed, and build none.
+GOLANGCI_LINT ?= bin/golangci-lint
 INTEGRATION_TESTS = $(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(faults|bench)(/|$$)')
 
 .PHONY: help run build test lint generate test-integration test-faults bench dist backends-up backends-down images
@@ -21,14 +23,15 @@ build: ## Build bin/shortline
 test: ## Run the tests that need nothing but Go
 	RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true $(PRODUCT_GO) test $(RACE) $(ARGS) ./...
 
-lint: bin/golangci-lint ## Run golangci-lint, which includes go vet, on all code
-	bin/golangci-lint run ./... ./services/integration/...
+lint: $(filter bin/golangci-lint,$(GOLANGCI_LINT)) ## Run golangci-lint, which includes go vet, on all code
+	$(GOLANGCI_LINT) run ./... ./services/integration/...
 
 generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (needs protoc)
 	protoc --plugin=bin/protoc-gen-go --proto_path=schemas --go_out=pkg/event --go_opt=paths=source_relative events.proto
 
-test-integration: ## Test against real Kafka and a DynamoDB API server (needs Docker and more: see docs/contributing.md)
+test-integration: ## Test against real Kafka and two DynamoDB API servers (needs Docker and more: see docs/contributing.md)
 	go test -count=1 -p=1 -timeout=10m $(INTEGRATION_TESTS) $(ARGS)
+	SHORTLINE_TEST_TABLE=dynoxide go test -count=1 -timeout=10m ./services/integration/pipeline $(ARGS)
 
 test-faults: ## Check the promises under crashes and outages (needs Docker; ARGS=-long for the long run)
 	go test -count=1 -v -timeout=45m ./services/integration/faults $(ARGS)
@@ -45,8 +48,8 @@ backends-up: ## Start Kafka on 127.0.0.1:9092 and the DynamoDB API on 127.0.0.1:
 backends-down: ## Remove those two servers and their data
 	@scripts/backends.sh down
 
-images: ## Build the tests' images from packages, where no container registry is in reach
-	@scripts/images/build.sh
+images: ## Build the tests' images from packages, where no container registry is in reach (ARGS: only these)
+	@scripts/images/build.sh $(ARGS)
 
 bin/golangci-lint: scripts/tools/lint.mod
 	GOWORK=off go -C scripts/tools build -modfile=lint.mod -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Builds shortline-test/NAME for kafka, dynalite, haproxy and golang, on a Linux
-# machine that reaches Maven Central and npm but no container registry. Needs
-# Docker, a JDK (17 or later), Maven, Node.js, HAProxy and Go. An image is built
-# again only when its sources or this script change.
+# Builds shortline-test/NAME for kafka, dynalite, dynoxide, haproxy and golang, or
+# for the names given, on a Linux machine that reaches Maven Central, npm and
+# crates.io but no container registry. Needs Docker, a JDK (17 or later), Maven,
+# Node.js, Cargo, a C compiler, HAProxy and Go. An image is built again only when
+# its sources or this script change.
 set -euo pipefail
 cd "$(dirname "$0")"
+wanted=" ${*:-kafka dynalite dynoxide haproxy golang} "
 
 # add_libraries ROOT FILE... copies in this machine's shared libraries that the files need.
 add_libraries() {
@@ -45,6 +47,17 @@ fill_dynalite() {
 	ln -s /opt/dynalite/node_modules/.bin/dynalite "$root/usr/bin/dynalite"
 }
 
+# Compiling takes minutes, so it is optimised only lightly, and kept outside the clone.
+fill_dynoxide() {
+	local version=3.2.0
+	local cache=${XDG_CACHE_HOME:-$HOME/.cache}/shortline/dynoxide-$version
+	[[ -x $cache/bin/dynoxide ]] ||
+		CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+			cargo install dynoxide-rs --quiet --version $version --locked --root "$cache" \
+			--no-default-features --features native-sqlite,http-server,cli
+	PATH=$cache/bin:$PATH add_programs "$1" dynoxide
+}
+
 fill_haproxy() {
 	add_programs "$1" haproxy
 }
@@ -66,6 +79,7 @@ fill_golang() {
 # build NAME COMMAND SOURCE...
 build() {
 	local name=$1 image=shortline-test/$1 source built
+	[[ $wanted == *" $name "* ]] || return 0
 	source=$(cat build.sh "${@:3}" | sha256sum | cut -d' ' -f1)
 	built=$(docker image inspect --format '{{.Config.Labels.source}}' "$image" 2>/dev/null || true)
 	if [[ $built != "$source" ]]; then
@@ -83,6 +97,7 @@ build() {
 builds=()
 build kafka /opt/kafka/run kafka/* & builds+=($!)
 build dynalite dynalite dynalite/* & builds+=($!)
+build dynoxide dynoxide & builds+=($!)
 build haproxy haproxy "$(command -v haproxy)" & builds+=($!)
 build golang go ../../go.mod "$(go env GOROOT)/VERSION" & builds+=($!)
 for pid in "${builds[@]}"; do wait "$pid"; done

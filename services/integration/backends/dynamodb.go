@@ -12,19 +12,32 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 )
 
-const defaultDynamoDBImage = "node:22-slim"
+const (
+	defaultDynamoDBImage = "node:22-slim"
+	dynoxideImage        = "shortline-test/dynoxide"
+)
 
 //go:embed dynalite.sh
 var dynaliteCommand string
 
-// DynamoDB is dynalite, a server of the DynamoDB API that keeps its tables on
-// disk. It accepts any credentials and any region.
+// DynamoDB is a server of the DynamoDB API that keeps its tables on disk.
+// It accepts any credentials and any region.
 type DynamoDB struct {
 	*Server
 }
 
-// StartDynamoDB returns a server with no tables, once it answers.
+// StartDynamoDB returns dynalite with no tables, once it answers.
 func StartDynamoDB(ctx context.Context) (*DynamoDB, error) {
+	return startTableServer(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_DYNAMODB_IMAGE"), defaultDynamoDBImage), "sh", "-c", dynaliteCommand)
+}
+
+// StartDynoxide returns Dynoxide with no tables, once it answers. Like AWS and unlike dynalite, it has PartiQL and TTL.
+// Its image comes from "make images".
+func StartDynoxide(ctx context.Context) (*DynamoDB, error) {
+	return startTableServer(ctx, dynoxideImage, "dynoxide", "--host", "0.0.0.0", "--port", "8000", "--db-path", "/tmp/tables.db")
+}
+
+func startTableServer(ctx context.Context, image string, command ...string) (*DynamoDB, error) {
 	addrs, err := freeAddrs(1)
 	if err != nil {
 		return nil, err
@@ -36,8 +49,7 @@ func StartDynamoDB(ctx context.Context) (*DynamoDB, error) {
 	db := &DynamoDB{&Server{Addr: addrs[0], name: "dynamodb", engine: engine}}
 	db.probe = db.ping
 
-	image := cmp.Or(os.Getenv("SHORTLINE_TEST_DYNAMODB_IMAGE"), defaultDynamoDBImage)
-	err = db.create(ctx, image, map[string]string{"8000/tcp": db.Addr}, testcontainers.WithCmd("sh", "-c", dynaliteCommand))
+	err = db.create(ctx, image, map[string]string{"8000/tcp": db.Addr}, testcontainers.WithCmd(command...))
 	if err != nil {
 		return nil, errors.Join(err, engine.Close())
 	}
