@@ -50,6 +50,8 @@ func Open(ctx context.Context, cfg Config) (*Table, error) {
 		return nil, fmt.Errorf("open DynamoDB table %q: %w", cfg.Table, err)
 	}
 	s := &Table{table: cfg.Table, pool: newPool(sdk), timeout: callTimeout, where: "in AWS region " + sdk.Region}
+	s.inserts.wait, s.inserts.send = gatherTime, s.sendBatch
+	s.partiQL.probing = make(chan struct{}, 1)
 	s.client = dynamodb.NewFromConfig(sdk, func(o *dynamodb.Options) {
 		o.HTTPClient = s.pool
 		o.Retryer = newRetryer()

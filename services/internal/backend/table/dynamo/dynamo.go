@@ -24,6 +24,8 @@ type Table struct {
 	client  *dynamodb.Client
 	pool    pool
 	timeout time.Duration // of one call
+	inserts gatherer
+	partiQL partiQL
 }
 
 // Close drops the idle connections.
@@ -53,22 +55,29 @@ func (s *Table) Get(ctx context.Context, key table.Address) (table.Item, error) 
 
 // Put implements table.Table.
 func (s *Table) Put(ctx context.Context, item table.Item, replaces uint64) error {
-	const action = "put an item in"
-	encoded, err := encodeItem(item)
-	if err != nil {
-		return s.explain(action, err)
+	if err := contract.CheckItem(item); err != nil {
+		return s.explain(putAction, err)
 	}
+	if replaces == 0 {
+		return s.insert(ctx, item)
+	}
+	return s.putItem(ctx, item, replaces)
+}
+
+const putAction = "put an item in"
+
+func (s *Table) putItem(ctx context.Context, item table.Item, replaces uint64) error {
 	in := &dynamodb.PutItemInput{
 		TableName:                           &s.table,
-		Item:                                encoded,
+		Item:                                encodeItem(item),
 		ConditionExpression:                 new("attribute_not_exists(pk)"),
 		ReturnValuesOnConditionCheckFailure: types.ReturnValuesOnConditionCheckFailureAllOld,
 	}
 	if replaces != 0 {
 		in.ConditionExpression, in.ExpressionAttributeNames, in.ExpressionAttributeValues = hasVersion(replaces)
 	}
-	_, err = call(ctx, s.timeout, s.client.PutItem, in)
-	return s.explainWrite(ctx, action, item.Address, err)
+	_, err := call(ctx, s.timeout, s.client.PutItem, in)
+	return s.explainWrite(ctx, putAction, item.Address, err)
 }
 
 // Delete implements table.Table.

@@ -37,10 +37,9 @@ func TestNewerItemIsNeitherReadNorOverwritten(t *testing.T) {
 	s := setUp(t)
 	item := tabletest.Link("abc")
 	item.Code, item.ListedFor = "abc", "team"
-	newer, err := encodeItem(item)
-	require.NoError(t, err)
+	newer := encodeItem(item)
 	newer["format"] = number(table.Format + 1)
-	_, err = s.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.table, Item: newer})
+	_, err := s.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.table, Item: newer})
 	require.NoError(t, err)
 
 	errs := tabletest.CallEach(t.Context(), s)
@@ -57,9 +56,7 @@ func TestStoredAttributes(t *testing.T) {
 		"pk": text("abc"), "sk": text("code"), "format": number(1), "version": number(1),
 		"created": text("2025-03-01T12:00:00.000000Z"), "url": text("https://example.com/abc"),
 	}
-	got, err := encodeItem(item)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
+	assert.Equal(t, want, encodeItem(item))
 
 	item.ListedFor, item.Owner, item.Title, item.Expires, item.Data = "l", "o", "t", item.Created, []byte("d")
 	item.TakenDown, item.TakedownVersion, item.ImportedClicks, item.Deleted, item.AnyCase = true, 2, 3, true, true
@@ -69,7 +66,5 @@ func TestStoredAttributes(t *testing.T) {
 		"data":       &types.AttributeValueMemberB{Value: []byte("d")},
 		"taken_down": yes, "takedown_version": number(2), "imported_clicks": number(3), "deleted": yes, "any_case": yes,
 	})
-	got, err = encodeItem(item)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
+	assert.Equal(t, want, encodeItem(item))
 }

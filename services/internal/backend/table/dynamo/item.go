@@ -18,52 +18,112 @@ type attributes = map[string]types.AttributeValue
 // timeLayout is RFC 3339 at a fixed width, so that times in UTC sort as text.
 const timeLayout = "2006-01-02T15:04:05.000000Z"
 
-// row is the stored form of an item.
+// row is the stored form of an item, for reading.
 type row struct {
 	Partition       string `dynamodbav:"pk"`
 	Sort            string `dynamodbav:"sk"`
 	Format          int    `dynamodbav:"format"`
 	Version         uint64 `dynamodbav:"version"`
-	Created         string `dynamodbav:"created,omitempty"`
-	Code            string `dynamodbav:"code,omitempty"`
-	ListedFor       string `dynamodbav:"listed_for,omitempty"`
-	URL             string `dynamodbav:"url,omitempty"`
-	TakenDown       bool   `dynamodbav:"taken_down,omitempty"`
-	TakedownVersion uint64 `dynamodbav:"takedown_version,omitempty"`
-	ImportedClicks  uint64 `dynamodbav:"imported_clicks,omitempty"`
-	Owner           string `dynamodbav:"owner,omitempty"`
-	Title           string `dynamodbav:"title,omitempty"`
-	Expires         string `dynamodbav:"expires,omitempty"`
-	Deleted         bool   `dynamodbav:"deleted,omitempty"`
-	AnyCase         bool   `dynamodbav:"any_case,omitempty"`
-	Data            []byte `dynamodbav:"data,omitempty"`
+	Created         string `dynamodbav:"created"`
+	Code            string `dynamodbav:"code"`
+	ListedFor       string `dynamodbav:"listed_for"`
+	URL             string `dynamodbav:"url"`
+	TakenDown       bool   `dynamodbav:"taken_down"`
+	TakedownVersion uint64 `dynamodbav:"takedown_version"`
+	ImportedClicks  uint64 `dynamodbav:"imported_clicks"`
+	Owner           string `dynamodbav:"owner"`
+	Title           string `dynamodbav:"title"`
+	Expires         string `dynamodbav:"expires"`
+	Deleted         bool   `dynamodbav:"deleted"`
+	AnyCase         bool   `dynamodbav:"any_case"`
+	Data            []byte `dynamodbav:"data"`
 	// Purge is the table's TTL attribute, in Unix seconds.
-	Purge int64 `dynamodbav:"purge_at,omitempty"`
+	Purge int64 `dynamodbav:"purge_at"`
 }
 
-func encodeItem(item table.Item) (attributes, error) {
-	if err := contract.CheckItem(item); err != nil {
-		return nil, err
+// field is an attribute to be written. PutItem and PartiQL both take theirs from appendFields.
+type field struct {
+	name  string
+	kind  fieldKind
+	text  string // of a number too
+	bytes []byte
+}
+
+type fieldKind int
+
+const (
+	textField fieldKind = iota
+	numberField
+	bytesField
+	trueField
+)
+
+// maxFields is the number of attributes in a row.
+const maxFields = 18
+
+// appendFields leaves out the attributes that are zero.
+func appendFields(fields []field, item table.Item) []field {
+	addText := func(name, value string) {
+		if value != "" {
+			fields = append(fields, field{name: name, kind: textField, text: value})
+		}
 	}
-	r := row{
-		Partition: item.Address.Partition, Sort: item.Address.Sort, Format: max(item.Format, 1), Version: item.Version,
-		Code: item.Code, ListedFor: item.ListedFor, URL: item.URL, TakenDown: item.TakenDown,
-		TakedownVersion: item.TakedownVersion, ImportedClicks: item.ImportedClicks, Owner: item.Owner,
-		Title: item.Title, Deleted: item.Deleted, AnyCase: item.AnyCase,
+	addNumber := func(name string, value uint64) {
+		if value != 0 {
+			fields = append(fields, field{name: name, kind: numberField, text: strconv.FormatUint(value, 10)})
+		}
 	}
+	addFlag := func(name string, set bool) {
+		if set {
+			fields = append(fields, field{name: name, kind: trueField})
+		}
+	}
+	addText("pk", item.Address.Partition)
+	addText("sk", item.Address.Sort)
+	addNumber("format", uint64(max(item.Format, 1)))
+	addNumber("version", item.Version)
 	if !item.Created.IsZero() || item.ListedFor != "" { // the by-owner index leaves out an item without it
-		r.Created = formatTime(item.Created)
+		addText("created", formatTime(item.Created))
 	}
+	addText("code", item.Code)
+	addText("listed_for", item.ListedFor)
+	addText("url", item.URL)
+	addFlag("taken_down", item.TakenDown)
+	addNumber("takedown_version", item.TakedownVersion)
+	addNumber("imported_clicks", item.ImportedClicks)
+	addText("owner", item.Owner)
+	addText("title", item.Title)
 	if !item.Expires.IsZero() {
-		r.Expires = formatTime(item.Expires)
+		addText("expires", formatTime(item.Expires))
+	}
+	addFlag("deleted", item.Deleted)
+	addFlag("any_case", item.AnyCase)
+	if len(item.Data) > 0 {
+		fields = append(fields, field{name: "data", kind: bytesField, bytes: item.Data})
 	}
 	if !item.Purge.IsZero() {
-		r.Purge = item.Purge.Unix()
+		fields = append(fields, field{name: purgeAttribute, kind: numberField, text: strconv.FormatInt(item.Purge.Unix(), 10)})
 	}
-	if len(item.Data) > 0 { // omitempty only leaves out nil
-		r.Data = item.Data
+	return fields
+}
+
+func encodeItem(item table.Item) attributes {
+	var room [maxFields]field
+	fields := appendFields(room[:0], item)
+	encoded := make(attributes, len(fields))
+	for _, f := range fields {
+		switch f.kind {
+		case textField:
+			encoded[f.name] = text(f.text)
+		case numberField:
+			encoded[f.name] = &types.AttributeValueMemberN{Value: f.text}
+		case bytesField:
+			encoded[f.name] = &types.AttributeValueMemberB{Value: f.bytes}
+		case trueField:
+			encoded[f.name] = &types.AttributeValueMemberBOOL{Value: true}
+		}
 	}
-	return attributevalue.MarshalMap(&r)
+	return encoded
 }
 
 func decodeItem(stored attributes) (table.Item, error) {
