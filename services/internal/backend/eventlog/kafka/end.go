@@ -32,12 +32,16 @@ func (l *Log) End(ctx context.Context, p eventlog.Partition) (end eventlog.Posit
 func (l *Log) provenEnd(ctx context.Context, p eventlog.Partition, r route) (eventlog.Position, error) {
 	type testimony struct {
 		broker int32
+		inSync int
 		err    error
 	}
 	testimonies := make(chan testimony, len(r.replicas))
 	brokers := l.cluster.view.Load().brokers
 	for _, id := range r.replicas {
-		go func() { testimonies <- testimony{id, l.confirmTerm(ctx, brokers[id], p, r.term)} }()
+		go func() {
+			inSync, err := l.confirmTerm(ctx, brokers[id], p, r.term)
+			testimonies <- testimony{id, inSync, err}
+		}()
 	}
 	end, err := l.ends.get(ctx, p)
 	if err != nil {
@@ -47,13 +51,13 @@ func (l *Log) provenEnd(ctx context.Context, p eventlog.Partition, r route) (eve
 		return end, errCatchingUp
 	}
 	needed := len(r.replicas)/2 + 1
-	if len(r.replicas) == 2 && r.inSync == 1 {
-		needed = 1 // the other can't be elected, and may be down for long
-	}
 	// The leader must be one of them, since only its report says which topic its answer was about.
 	leaderAgrees := false
 	for range r.replicas {
 		switch t := <-testimonies; {
+		// The other can't be elected, and may be down for long. The route's count won't do, as it may be from long ago.
+		case t.broker == r.leader && len(r.replicas) == 2 && t.inSync == 1:
+			return end, nil
 		case t.err == nil:
 			needed, leaderAgrees = needed-1, leaderAgrees || t.broker == r.leader
 		case t.broker == r.leader:
@@ -68,19 +72,20 @@ func (l *Log) provenEnd(ctx context.Context, p eventlog.Partition, r route) (eve
 	return end, err
 }
 
-// confirmTerm fails unless the broker at address has this topic, and knows of no later epoch.
-func (l *Log) confirmTerm(ctx context.Context, address string, p eventlog.Partition, term eventlog.Term) error {
+// confirmTerm fails unless the broker at address has this topic, and knows of no later epoch. It returns how many
+// replicas that broker takes to be in sync.
+func (l *Log) confirmTerm(ctx context.Context, address string, p eventlog.Partition, term eventlog.Term) (inSync int, err error) {
 	if address == "" {
-		return kafkago.ReplicaNotAvailable
+		return 0, kafkago.ReplicaNotAvailable
 	}
 	report, err := l.cluster.questions.get(ctx, address)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if known := report.term(p); !report.topics[p.Topic].has(p.Index) || known.TopicID != term.TopicID || known.Epoch > term.Epoch {
-		return errCatchingUp
+		return 0, errCatchingUp
 	}
-	return nil
+	return report.topics[p.Topic].partitions[p.Index].inSync, nil
 }
 
 // leadersEnd is the end as the leader sees it.

@@ -86,6 +86,7 @@ func (c *consumer) connect(coordinator string) (err error) {
 		Dialer: &kafkago.Dialer{ClientID: clientID, DialFunc: func(_ context.Context, _, address string) (net.Conn, error) {
 			return c.log.pool.dialRenewing(connections, address)
 		}},
+		GroupBalancers:    []kafkago.GroupBalancer{balancer{known: c.partitions()}},
 		StartOffset:       kafkago.FirstOffset,
 		SessionTimeout:    sessionTimeout,
 		HeartbeatInterval: heartbeatInterval,
@@ -94,6 +95,29 @@ func (c *consumer) connect(coordinator string) (err error) {
 		Timeout:           callTimeout,
 	})
 	return err
+}
+
+func (c *consumer) partitions() (partitions []kafkago.Partition) {
+	for index := range c.log.cluster.view.Load().topics[c.topic].partitions {
+		partitions = append(partitions, kafkago.Partition{Topic: c.log.names[c.topic], ID: index})
+	}
+	return partitions
+}
+
+// balancer shares out the partitions that were known at the join, if the coordinator shows none. Otherwise:
+//
+//  1. The topic is deleted, and a member leaves. In the rebalance nobody gets a partition.
+//  2. Setup makes the topic again. That causes no rebalance, so the group stays idle for good.
+type balancer struct {
+	kafkago.RangeGroupBalancer
+	known []kafkago.Partition
+}
+
+func (b balancer) AssignGroups(members []kafkago.GroupMember, shown []kafkago.Partition) kafkago.GroupMemberAssignments {
+	if len(shown) == 0 {
+		shown = b.known
+	}
+	return b.RangeGroupBalancer.AssignGroups(members, shown)
 }
 
 func (c *consumer) leave() {

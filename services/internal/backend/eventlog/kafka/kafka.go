@@ -94,7 +94,7 @@ func Open(config Config) (*Log, error) {
 // Close drops the connections. Stop Consume first, so that it can leave its group.
 func (l *Log) Close() error {
 	l.close(errClosed)
-	l.pool.closeIdle()
+	l.pool.dropIdle(func(lane, *conn) bool { return true }) // one that is in use is closed when it comes back
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (p *pool) use(ctx context.Context, to lane, talk func(*conn) error) error {
 		if err := p.lend(ctx, to, c, talk); !hungUp(err) {
 			return err
 		}
-		p.dropIdle(to, func(*conn) bool { return true })
+		p.dropIdle(func(in lane, _ *conn) bool { return in == to })
 	}
 	c, err := p.connect(ctx, to)
 	if err == nil {
@@ -108,7 +108,8 @@ func (p *pool) connect(ctx context.Context, to lane) (*conn, error) {
 }
 
 func (p *pool) take(to lane) *conn {
-	p.dropIdle(to, func(c *conn) bool { return c.needsRenewal() || time.Since(c.idleSince) > idleTimeout })
+	// This looks at every lane, since that of a broker that has moved is never asked for again.
+	p.dropIdle(func(_ lane, c *conn) bool { return c.needsRenewal() || time.Since(c.idleSince) > idleTimeout })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, c := range slices.Backward(p.idle[to]) {
@@ -131,28 +132,18 @@ func (p *pool) keep(to lane, c *conn) {
 	p.idle[to] = append(p.idle[to], c)
 }
 
-func (p *pool) dropIdle(to lane, unwanted func(*conn) bool) {
+func (p *pool) dropIdle(unwanted func(lane, *conn) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle[to] = slices.DeleteFunc(p.idle[to], func(c *conn) bool {
-		if !unwanted(c) {
-			return false
-		}
-		_ = c.Close()
-		return true
-	})
-}
-
-// closeIdle is for when the lifetime has ended. A connection that is in use is closed when it comes back.
-func (p *pool) closeIdle() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, kept := range p.idle {
-		for _, c := range kept {
+	for in, kept := range p.idle {
+		p.idle[in] = slices.DeleteFunc(kept, func(c *conn) bool {
+			if !unwanted(in, c) {
+				return false
+			}
 			_ = c.Close()
-		}
+			return true
+		})
 	}
-	clear(p.idle)
 }
 
 func hungUp(err error) bool {

@@ -2,12 +2,15 @@ package kafka_test
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
@@ -70,4 +73,61 @@ func TestACommitOfAnEarlierTopicSkipsNothingOfTheNewOne(t *testing.T) {
 	committed, err := log.Committed(t.Context(), "group", eventlog.Commands, 1)
 	require.NoError(t, err)
 	assert.Zero(t, moved(t, log, committed[0]))
+}
+
+func TestOneOfTwoReplicasIsEnoughOnlyWhileItIsAloneInSync(t *testing.T) {
+	t.Parallel()
+	cluster, log := setUp(t, kfake.NumBrokers(2))
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...))
+	require.NoError(t, err)
+	defer client.Close()
+	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(t.Context(), client)
+	require.NoError(t, err)
+	leader := cluster.LeaderFor("test.commands", 0)
+	var inSync atomic.Int64
+	cluster.ControlKey(kmsg.Metadata.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		cluster.KeepControl()
+		if cluster.CurrentNode() != leader {
+			return nil, errors.New("out of reach"), true
+		}
+		answer := *metadata
+		answer.Version, answer.Topics = r.GetVersion(), slices.Clone(answer.Topics)
+		for i := range answer.Topics {
+			only := answer.Topics[i].Partitions[0]
+			only.ISR = []int32{leader, 1 - leader}[:max(inSync.Load(), 1)]
+			answer.Topics[i].Partitions = []kmsg.MetadataResponseTopicPartition{only}
+		}
+		return &answer, nil, true
+	})
+	_, err = log.End(t.Context(), commands)
+	require.NoError(t, err)
+
+	inSync.Store(2) // so the other may have been elected
+	_, err = log.End(t.Context(), commands)
+	assert.ErrorContains(t, err, "too few replicas confirm")
+}
+
+func TestARebalanceWhileTheTopicIsGoneLeavesNoPartitionIdle(t *testing.T) {
+	t.Parallel()
+	cluster, log := setUp(t)
+	var syncs atomic.Int64
+	cluster.ControlKey(kmsg.SyncGroup.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		syncs.Add(1)
+		return nil, nil, false
+	})
+	awaitSyncs := func(count int64) {
+		require.Eventually(t, func() bool { return syncs.Load() >= count }, time.Minute, 5*time.Millisecond)
+	}
+	staying := logtest.Consume(t, log, "group", eventlog.Commands, nil)
+	staying.Await(t, 1)
+	leaving := logtest.Consume(t, open(t, cluster.ListenAddrs()), "group", eventlog.Commands, nil)
+	awaitSyncs(3)
+	require.Eventually(t, func() bool { return len(staying.Held())+len(leaving.Held()) == 1 }, time.Minute, 5*time.Millisecond)
+
+	require.NoError(t, cluster.DeleteTopic("test.commands"))
+	leaving.Stop()
+	awaitSyncs(4)
+	_, err := log.Setup(t.Context(), 1)
+	require.NoError(t, err)
+	staying.Await(t, 1)
 }
