@@ -69,12 +69,8 @@ func (f backendFlags) logger(w io.Writer) *slog.Logger {
 func (f backendFlags) embedded() bool { return len(f.KafkaBrokers) == 0 }
 
 // join opens the backends and learns the deployment's settings. It sets a data folder up by itself.
-func (f backendFlags) join(ctx context.Context, data string, logger *slog.Logger) (*backends, error) {
-	return f.joinWith(ctx, data, wholeTable, logger)
-}
-
-// joinWith leaves a data folder whose table has a gap for the caller to fill.
-func (f backendFlags) joinWith(ctx context.Context, data string, rule tableRule, logger *slog.Logger) (*backends, error) {
+// One whose table has a gap, if the rule lets that in, is left for the caller to fill.
+func (f backendFlags) join(ctx context.Context, data string, rule tableRule, logger *slog.Logger) (*backends, error) {
 	b, err := f.open(ctx, data, rule, logger)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
@@ -31,14 +33,7 @@ func paceCollector(cacheMB, httpMB int) func(context.Context) {
 	least := int64(cacheMB+httpMB+headroomMB) << 20
 	debug.SetMemoryLimit(least)
 	return func(ctx context.Context) {
-		ticker := time.NewTicker(time.Second)
-		defer ticker.Stop()
-		for limit := least; ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticker.C:
-			}
+		for limit := least; retry.Sleep(ctx, time.Second); {
 			if next := memoryLimit(least, liveBytes()); next != limit {
 				limit = next
 				debug.SetMemoryLimit(limit)

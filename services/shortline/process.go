@@ -76,7 +76,7 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 		}
 		p.keepRunning(func(ctx context.Context) { p.policy.Blocklist.Run(ctx, p.deployment.Retries) })
 	}
-	if p.backends, err = f.join(ctx, data, logger); err != nil {
+	if p.backends, err = f.join(ctx, data, wholeTable, logger); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()

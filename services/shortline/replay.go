@@ -33,7 +33,7 @@ func (r *replayCommand) Run(ctx context.Context, c console) (err error) {
 	if r.FromTable {
 		rule = wholeTable
 	}
-	b, err := r.joinWith(ctx, r.Data, rule, r.logger(c.err))
+	b, err := r.join(ctx, r.Data, rule, r.logger(c.err))
 	if err != nil {
 		return err
 	}

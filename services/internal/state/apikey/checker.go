@@ -76,11 +76,13 @@ func (c *Checker) check(token string, from netip.Addr, need Need) verdict {
 		return c.holder(name, sum, need)
 	}
 	// One step on the bucket decides for a right key as for a wrong one, so guesses sent all at once gain nothing.
-	isAdmin, judge := subtle.ConstantTimeCompare(sum[:], c.admin) == 1, c.takeGuess
+	isAdmin := subtle.ConstantTimeCompare(sum[:], c.admin) == 1
+	var wait time.Duration
 	if isAdmin {
-		judge = c.guesses.Peek
+		wait = c.guesses.Peek(from, time.Now())
+	} else {
+		wait = c.guesses.Take(from, 1, time.Now())
 	}
-	wait := judge(from, time.Now())
 	if isAdmin && wait == 0 {
 		return verdict{caller: link.Caller{Name: AdminName, Admin: true}}
 	}
@@ -99,10 +101,6 @@ func (c *Checker) check(token string, from netip.Addr, need Need) verdict {
 		return verdict{wait: wait}
 	}
 	return wrongKey()
-}
-
-func (c *Checker) takeGuess(from netip.Addr, at time.Time) time.Duration {
-	return c.guesses.Take(from, 1, at)
 }
 
 func refusal(status int, detail string) verdict {

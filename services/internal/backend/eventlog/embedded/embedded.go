@@ -5,6 +5,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -37,8 +38,7 @@ type Log struct {
 	stopTrimming context.CancelFunc
 	trimming     sync.WaitGroup
 
-	mu     sync.Mutex
-	claims map[claimKey]chan struct{}
+	turns sync.Map // a claimKey to a channel, which is a lock that a context can give up on
 }
 
 var _ eventlog.Log = (*Log)(nil)
@@ -50,10 +50,7 @@ func Open(path string, logger *slog.Logger) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if logger == nil {
-		logger = slog.New(slog.DiscardHandler)
-	}
-	l := &Log{db: db, logger: logger, topics: map[eventlog.Topic]*topic{}, claims: map[claimKey]chan struct{}{}}
+	l := &Log{db: db, logger: cmp.Or(logger, slog.New(slog.DiscardHandler)), topics: map[eventlog.Topic]*topic{}}
 	if err := db.Update(l.load); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the log %s: %w", path, err), db.Close())
 	}

@@ -48,7 +48,8 @@ func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, w
 	if group == "" {
 		return errors.New("a consumer group needs a name")
 	}
-	turn := l.turnOf(claimKey{group, topic})
+	lock, _ := l.turns.LoadOrStore(claimKey{group, topic}, make(chan struct{}, 1))
+	turn := lock.(chan struct{})
 	select {
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
@@ -72,16 +73,6 @@ func (l *Log) Consume(ctx context.Context, group string, topic eventlog.Topic, w
 	}})
 	<-ctx.Done()
 	return nil
-}
-
-// turnOf returns a lock that a context can give up on.
-func (l *Log) turnOf(key claimKey) chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.claims[key] == nil {
-		l.claims[key] = make(chan struct{}, 1)
-	}
-	return l.claims[key]
 }
 
 func groupsOf(tx *bolt.Tx, t *topic) *bolt.Bucket {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/internal/backend/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
@@ -25,16 +26,11 @@ func (l *Log) StartTrimming() {
 }
 
 func (l *Log) keepTrimming(ctx context.Context) {
-	for {
+	for alive := true; alive; alive = retry.Sleep(ctx, trimInterval) {
 		for _, name := range eventlog.Topics() {
 			if err := l.trim(ctx, name); err != nil && ctx.Err() == nil {
 				l.logger.Error("trim the log", "topic", name, "error", err)
 			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(trimInterval):
 		}
 	}
 }

@@ -23,7 +23,7 @@ func aged(t *testing.T, committed map[string]int64, ages ...time.Duration) (l *L
 	require.NoError(t, l.db.Update(func(tx *boltfile.Tx) error {
 		for _, topic := range l.topics {
 			for offset, age := range ages {
-				_, err := putNext(tx, tx.Bucket(topic.bucket), appendRecord(nil, time.Now().Add(-age).UnixNano(), nil, fmt.Append(nil, offset)))
+				_, err := tx.Append(tx.Bucket(topic.bucket), appendRecord(nil, time.Now().Add(-age).UnixNano(), nil, fmt.Append(nil, offset)))
 				require.NoError(t, err)
 			}
 			for group, offset := range committed {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/shortline-dev/shortline/services/internal/backend/boltfile"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/tool/batch"
@@ -70,14 +68,15 @@ func (l *Log) flush(writes []write) error {
 				continue
 			}
 			bucket := tx.Bucket(w.topic.bucket)
+			bucket.FillPercent = 1 // keys only rise, so a full page is never split again
 			for _, record := range w.records {
 				start := len(buffer)
 				buffer = appendRecord(buffer, l.newest, record.Key, record.Value)
-				end, err := putNext(tx, bucket, buffer[start:])
+				end, err := tx.Append(bucket, buffer[start:])
 				if err != nil {
 					return err
 				}
-				ends[w.topic] = end
+				ends[w.topic] = int64(end)
 			}
 		}
 		return nil
@@ -89,10 +88,4 @@ func (l *Log) flush(writes []write) error {
 		t.advance(end)
 	}
 	return nil
-}
-
-func putNext(tx *boltfile.Tx, records *bolt.Bucket, stored []byte) (end int64, err error) {
-	records.FillPercent = 1 // keys only rise, so a full page is never split again
-	next, err := tx.Append(records, stored)
-	return int64(next), err
 }

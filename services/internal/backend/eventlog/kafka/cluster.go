@@ -168,8 +168,6 @@ func (v *view) anyBroker() (string, error) {
 	return v.informed[rand.N(len(v.informed))], nil
 }
 
-func (v *view) isInformed(address string) bool { return slices.Contains(v.informed, address) }
-
 // askForReport asks one broker about our topics, and takes its answer into the view. It creates no topic.
 func (c *cluster) askForReport(ctx context.Context, address string) (*view, error) {
 	request := &kmsg.MetadataRequest{Version: metadataVersion}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -99,7 +100,7 @@ func (l *Log) callCoordinator(ctx context.Context, group string, p eventlog.Part
 // coordinator asks again once the one that it knows is behind the others, since that one may have been replaced
 // without its knowledge.
 func (l *Log) coordinator(ctx context.Context, v *view, group string) (string, error) {
-	if known, ok := l.coordinators.Load(group); ok && v.isInformed(known.(string)) {
+	if known, ok := l.coordinators.Load(group); ok && slices.Contains(v.informed, known.(string)) {
 		return known.(string), nil
 	}
 	broker, err := v.anyBroker()

@@ -32,20 +32,17 @@ func (l *Log) produce(leader int32, entries []entry) error {
 	defer cancel()
 	readers := byDestination(entries)
 	response, err := l.pool.RoundTrip(ctx, kafkago.TCP(l.cluster.view.Load().brokers[leader]), l.produceRequest(readers))
-	var refused refusals
+	refused := refusals{}
 	for to := range readers {
 		failure := err
 		if err == nil {
 			failure = outcome(response.(*produce.Response), l.names[to.Topic], to.Index)
 		}
 		if failure != nil {
-			if refused == nil {
-				refused = refusals{}
-			}
 			refused[to] = failure
 		}
 	}
-	if refused != nil {
+	if len(refused) > 0 {
 		return refused
 	}
 	return nil
