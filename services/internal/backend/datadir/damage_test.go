@@ -22,6 +22,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
@@ -195,6 +196,28 @@ func TestSalvageLosesOnlyWhatWasHarmed(t *testing.T) {
 			require.True(r, to > len(harmed) || !bytes.Equal(harmed[from:to], whole[damagedFile][from:to]), "item %d is lost, far from any harm", i)
 		}
 	})
+}
+
+func TestSalvageKeepsAliasesAndLaterFields(t *testing.T) {
+	d := filled(t)
+	items := []table.Item{
+		{Address: table.Address{Partition: "launch", Sort: "alias"}, Version: 1, Data: []byte("Launch")},
+		{Address: table.CodeAddress("example.com:x"), Version: 1, URL: "https://example.com/", Data: (&link.Link{Domain: "example.com"}).AppendTo(nil)},
+	}
+	for _, item := range items {
+		require.NoError(t, d.Table.Put(t.Context(), item, 0))
+	}
+	require.NoError(t, errors.Join(d.Close(), os.Rename(d.file(tableFile), d.file(damagedFile))))
+	found, err := Inspect(t.Context(), d.path, quiet)
+	require.NoError(t, err)
+	d, err = found.Open(t.Context())
+	require.NoError(t, err)
+	defer d.Close()
+	for _, item := range items {
+		got, err := d.Table.Get(t.Context(), item.Address)
+		assert.NoError(t, err, item.Address)
+		assert.Equal(t, item.Data, got.Data)
+	}
 }
 
 func TestACopyThatLacksOnlyTheLastCommitIsOld(t *testing.T) {

@@ -12,12 +12,14 @@ import (
 	"strings"
 
 	"github.com/fxamacker/cbor/v2"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/boltfile"
 	embeddedlog "github.com/shortline-dev/shortline/services/internal/backend/eventlog/embedded"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	embeddedtable "github.com/shortline-dev/shortline/services/internal/backend/table/embedded"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/tool/durable"
 )
 
@@ -138,13 +140,19 @@ func (f *Found) open(ctx context.Context) (err error) {
 	return err
 }
 
-// hasSoundData keeps out what the services could neither read nor replace. Keys and settings are events, and
-// statistics are CBOR.
+// hasSoundData keeps out what the services could neither read nor replace. Keys and settings are events, a link's
+// later fields are Protobuf, an alias item has a code, and statistics are CBOR.
 func hasSoundData(item table.Item) bool {
 	if strings.HasPrefix(item.Address.Partition, "#") {
 		e, err := event.Unmarshal(item.Data)
 		return err == nil && cmp.Or(e.GetSettings().GetVersion(), e.GetApiKey().GetVersion()) == item.Version &&
 			!strings.Contains(e.GetSettings().GetFingerprint()+e.GetApiKey().GetName(), "\x00")
+	}
+	switch item.Address.Sort {
+	case table.CodeSort:
+		return proto.Unmarshal(item.Data, new(event.Link)) == nil
+	case "alias":
+		return strings.EqualFold(string(item.Data), link.ParseID(item.Address.Partition).Code)
 	}
 	return len(item.Data) == 0 || cbor.Wellformed(item.Data) == nil
 }
