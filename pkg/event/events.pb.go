@@ -211,7 +211,7 @@ func (*Event_Reject) isEvent_Body() {}
 
 func (*Event_Clicks) isEvent_Body() {}
 
-// Command asks the writer to store a hash link.
+// Command asks the writer to store a link whose code is derived: a hash link, or an owned one.
 type Command struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
@@ -219,7 +219,10 @@ type Command struct {
 	CreatedMicros int64                  `protobuf:"varint,3,opt,name=created_micros,json=createdMicros,proto3" json:"created_micros,omitempty"`
 	// The characters of the hash that follow the code. A collision lengthens the code with them, so the
 	// writer needs no secret.
-	Spare         string `protobuf:"bytes,4,opt,name=spare,proto3" json:"spare,omitempty"`
+	Spare string `protobuf:"bytes,4,opt,name=spare,proto3" json:"spare,omitempty"`
+	// The whole link, in place of the first three fields. It needs format 2. With a version above 1 it asks for
+	// nothing: it is a later state of the link, put here so that it is kept as long as the command that it outdates.
+	Link          *Link `protobuf:"bytes,5,opt,name=link,proto3" json:"link,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -282,6 +285,13 @@ func (x *Command) GetSpare() string {
 	return ""
 }
 
+func (x *Command) GetLink() *Link {
+	if x != nil {
+		return x.Link
+	}
+	return nil
+}
+
 // Link is the whole state of a link, and its one definition: the table, the log and the caches all carry this.
 // For one domain and code, the highest version is the truth.
 type Link struct {
@@ -303,7 +313,15 @@ type Link struct {
 	// The code matches in any letter case.
 	AnyCase bool `protobuf:"varint,12,opt,name=any_case,json=anyCase,proto3" json:"any_case,omitempty"`
 	// Empty for the default domain. Any other needs format 2.
-	Domain        string `protobuf:"bytes,13,opt,name=domain,proto3" json:"domain,omitempty"`
+	Domain string `protobuf:"bytes,13,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The owner's own name for the link.
+	ExternalId string `protobuf:"bytes,14,opt,name=external_id,json=externalId,proto3" json:"external_id,omitempty"`
+	// Set for an owned link: the whole hash that its code is the start of.
+	Digest string `protobuf:"bytes,15,opt,name=digest,proto3" json:"digest,omitempty"`
+	// When the link is erased, unless it is taken down. An owned link then leaves no tombstone.
+	PurgeMicros int64 `protobuf:"varint,16,opt,name=purge_micros,json=purgeMicros,proto3" json:"purge_micros,omitempty"`
+	// Only a tombstone is left, with no url. Its events need format 2.
+	Erased        bool `protobuf:"varint,17,opt,name=erased,proto3" json:"erased,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -429,12 +447,41 @@ func (x *Link) GetDomain() string {
 	return ""
 }
 
+func (x *Link) GetExternalId() string {
+	if x != nil {
+		return x.ExternalId
+	}
+	return ""
+}
+
+func (x *Link) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Link) GetPurgeMicros() int64 {
+	if x != nil {
+		return x.PurgeMicros
+	}
+	return 0
+}
+
+func (x *Link) GetErased() bool {
+	if x != nil {
+		return x.Erased
+	}
+	return false
+}
+
 // Collision says that url hashes to a code that another link holds, and was stored under a longer one.
 type Collision struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Code          string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	Url           string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	LongerCode    string                 `protobuf:"bytes,3,opt,name=longer_code,json=longerCode,proto3" json:"longer_code,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Code  string                 `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// For an owned link, "#" and its digest: this topic must hold nothing that may have to be erased.
+	Url           string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	LongerCode    string `protobuf:"bytes,3,opt,name=longer_code,json=longerCode,proto3" json:"longer_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -560,7 +607,9 @@ type Settings struct {
 	// The fingerprint of the secret and code length in use.
 	Fingerprint string `protobuf:"bytes,3,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	// Every code length that was ever in use.
-	CodeLengths   []uint32 `protobuf:"varint,4,rep,packed,name=code_lengths,json=codeLengths,proto3" json:"code_lengths,omitempty"`
+	CodeLengths []uint32 `protobuf:"varint,4,rep,packed,name=code_lengths,json=codeLengths,proto3" json:"code_lengths,omitempty"`
+	// The table deletes items by itself once their purge time has passed: DynamoDB's TTL is on.
+	TablePurges   bool `protobuf:"varint,5,opt,name=table_purges,json=tablePurges,proto3" json:"table_purges,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -621,6 +670,13 @@ func (x *Settings) GetCodeLengths() []uint32 {
 		return x.CodeLengths
 	}
 	return nil
+}
+
+func (x *Settings) GetTablePurges() bool {
+	if x != nil {
+		return x.TablePurges
+	}
+	return false
 }
 
 // APIKey is the state of an API key. For one name, the highest version is the truth.
@@ -982,12 +1038,13 @@ const file_events_proto_rawDesc = "" +
 	"\aapi_key\x18\a \x01(\v2\x17.shortline.event.APIKeyH\x00R\x06apiKey\x121\n" +
 	"\x06reject\x18\b \x01(\v2\x17.shortline.event.RejectH\x00R\x06reject\x121\n" +
 	"\x06clicks\x18\t \x01(\v2\x17.shortline.event.ClicksH\x00R\x06clicksB\x06\n" +
-	"\x04body\"l\n" +
+	"\x04body\"\x97\x01\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
 	"\x0ecreated_micros\x18\x03 \x01(\x03R\rcreatedMicros\x12\x14\n" +
-	"\x05spare\x18\x04 \x01(\tR\x05spare\"\x80\x03\n" +
+	"\x05spare\x18\x04 \x01(\tR\x05spare\x12)\n" +
+	"\x04link\x18\x05 \x01(\v2\x15.shortline.event.LinkR\x04link\"\xf4\x03\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
@@ -1003,7 +1060,12 @@ const file_events_proto_rawDesc = "" +
 	" \x01(\x03R\rexpiresMicros\x12\x18\n" +
 	"\adeleted\x18\v \x01(\bR\adeleted\x12\x19\n" +
 	"\bany_case\x18\f \x01(\bR\aanyCase\x12\x16\n" +
-	"\x06domain\x18\r \x01(\tR\x06domain\"R\n" +
+	"\x06domain\x18\r \x01(\tR\x06domain\x12\x1f\n" +
+	"\vexternal_id\x18\x0e \x01(\tR\n" +
+	"externalId\x12\x16\n" +
+	"\x06digest\x18\x0f \x01(\tR\x06digest\x12!\n" +
+	"\fpurge_micros\x18\x10 \x01(\x03R\vpurgeMicros\x12\x16\n" +
+	"\x06erased\x18\x11 \x01(\bR\x06erased\"R\n" +
 	"\tCollision\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
@@ -1013,14 +1075,15 @@ const file_events_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x1d\n" +
 	"\n" +
-	"taken_down\x18\x03 \x01(\bR\ttakenDown\"\x89\x01\n" +
+	"taken_down\x18\x03 \x01(\bR\ttakenDown\"\xac\x01\n" +
 	"\bSettings\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x04R\aversion\x12\x1e\n" +
 	"\n" +
 	"partitions\x18\x02 \x01(\rR\n" +
 	"partitions\x12 \n" +
 	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\x12!\n" +
-	"\fcode_lengths\x18\x04 \x03(\rR\vcodeLengths\"\xa5\x01\n" +
+	"\fcode_lengths\x18\x04 \x03(\rR\vcodeLengths\x12!\n" +
+	"\ftable_purges\x18\x05 \x01(\bR\vtablePurges\"\xa5\x01\n" +
 	"\x06APIKey\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x16\n" +
@@ -1076,20 +1139,21 @@ var file_events_proto_goTypes = []any{
 	(*Visitor)(nil),   // 9: shortline.event.Visitor
 }
 var file_events_proto_depIdxs = []int32{
-	1, // 0: shortline.event.Event.command:type_name -> shortline.event.Command
-	2, // 1: shortline.event.Event.link:type_name -> shortline.event.Link
-	3, // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
-	4, // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
-	5, // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
-	6, // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
-	7, // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
-	8, // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
-	9, // 8: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: shortline.event.Event.command:type_name -> shortline.event.Command
+	2,  // 1: shortline.event.Event.link:type_name -> shortline.event.Link
+	3,  // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
+	4,  // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
+	5,  // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
+	6,  // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
+	7,  // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
+	8,  // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
+	2,  // 8: shortline.event.Command.link:type_name -> shortline.event.Link
+	9,  // 9: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_events_proto_init() }

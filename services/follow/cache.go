@@ -103,6 +103,13 @@ func (c *cache) announce(l *link.Link, now time.Time) {
 	s.seen.note(hash, l.Version)
 }
 
+// hasSeenNewer reports whether a named link is known to have a later version than this one.
+func (c *cache) hasSeenNewer(name string, version uint64) bool {
+	s, hash := c.lock(name)
+	defer s.mu.Unlock()
+	return s.seen.highest(hash) > version
+}
+
 // evict forgets name, and what a lookup in flight finds for it.
 func (c *cache) evict(name string) {
 	s, _ := c.lock(name)

@@ -120,7 +120,8 @@ func (r *resolver) withoutTable(id link.ID, pending []byte) finding {
 	if newerMayCome := old.kind == announcedLink && !r.feed.warmedUp.Load(); old.kind != noEntry && !newerMayCome {
 		return finding{entry: old, source: r.sources.stale}
 	}
-	if pending != nil {
+	// The command of an owned link may be a repeat, from after an edit.
+	if gist := link.GistOf(pending); pending != nil && (!gist.Named || !r.cache.hasSeenNewer(id.String(), gist.Version)) {
 		return finding{entry: entry{kind: pendingLink, body: pending}, source: r.sources.pending}
 	}
 	return finding{err: errUnsure, source: r.sources.unsure}

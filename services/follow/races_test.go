@@ -342,17 +342,17 @@ func TestAnAnnouncedLinkWaitsForTheWholeWarmUp(t *testing.T) {
 	dt.Await(t, "the warm-up", func() bool { return e.shows("a") == first })
 }
 
-func TestVersionsNeverGiveTooLowAOne(t *testing.T) {
+func TestVersionsRememberTheLatestLinks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var seen versions
 		highest, random := map[uint64]uint64{}, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		for range 3000 {
-			hash, version := random.Uint64N(2000), 2+random.Uint64N(9)
+			hash, version := random.Uint64N(versionsAGeneration), 2+random.Uint64N(9)
 			seen.note(hash, version)
 			highest[hash] = max(highest[hash], version)
 		}
 		for hash, version := range highest {
-			require.GreaterOrEqual(t, seen.highest(hash), version)
+			require.Equal(t, version, seen.highest(hash))
 		}
 	})
 }

@@ -96,10 +96,10 @@ func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (ta
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been taken down.")
 	case err != nil:
 		httpd.Unavailable(ctx, "This link can't be looked up just now. Try again in a moment.")
-	case found.Deleted:
-		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been deleted by its owner.")
-	case found.ExpiresMicros != 0 && now.UnixMicro() >= found.ExpiresMicros:
+	case found.ExpiresMicros != 0 && now.UnixMicro() >= found.ExpiresMicros && !found.Deleted:
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has expired.")
+	case found.Deleted || len(found.URL) == 0:
+		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been deleted by its owner.")
 	case e.config.Policy.Blocklist.Blocks(view(found.URL)):
 		httpd.Refuse(ctx, fasthttp.StatusGone, "This link leads to a site that is blocked.")
 	default:

@@ -3,8 +3,12 @@ package manage
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
@@ -29,18 +33,12 @@ func (s *service) newCreation(dryRun bool) creation {
 }
 
 func (s *service) createOne(ctx context.Context, r request) (int, any, error) {
-	d, err := s.draft(r.http.PostBody(), r.caller)
-	if err == nil && s.mayBePending(d) {
-		err = s.storePending(ctx, s.links, d.ID())
+	m := new(member)
+	m.Draft, m.err = s.draft(r.http.PostBody(), r.caller)
+	if s.newCreation(false).run(ctx, []*member{m}); m.status == fasthttp.StatusCreated {
+		r.http.Response.Header.Set(fasthttp.HeaderLocation, "/api/v1/links/"+m.made.(linkJSON).Code)
 	}
-	if err != nil {
-		return 0, nil, err
-	}
-	status, made, err := s.newCreation(false).create(ctx, d)
-	if status == fasthttp.StatusCreated {
-		r.http.Response.Header.Set(fasthttp.HeaderLocation, "/api/v1/links/"+made.Code)
-	}
-	return status, made, err
+	return m.status, m.made, m.err
 }
 
 func (s *service) draft(body []byte, caller link.Caller) (link.Draft, error) {
@@ -51,22 +49,85 @@ func (s *service) draft(body []byte, caller link.Caller) (link.Draft, error) {
 	return s.rules.Draft(asked, caller, s.now())
 }
 
-// create returns 201 for a new link, and 200 for one that an earlier request just like this one made.
-func (c creation) create(ctx context.Context, d link.Draft) (int, linkJSON, error) {
+// member is one link of a request. Once it has a status or an error, no later step works on it.
+type member struct {
+	link.Draft
+	status int
+	made   any
+	err    error
+}
+
+// run gives each member the result that it would get alone, if they were sent in this order.
+func (c creation) run(ctx context.Context, members []*member) {
+	workers := c.workers
+	if len(members) == 1 { // a single link doesn't wait behind batches
+		workers = semaphore.NewWeighted(1)
+	}
+	if c.scratch == nil {
+		c.publishOwned(members)
+	}
+	// Each partition's backlog is read once.
+	byPartition := groups(members, func(m *member) (any, bool) { return pending.PartitionOf(c.log, m.ID()), c.mayBePending(m.Draft) })
+	inBulk(ctx, workers, byPartition, func(_ int, members []*member) {
+		var ids []link.ID
+		for _, m := range members {
+			ids = append(ids, m.ID())
+		}
+		err := c.storePending(ctx, c.catalog, ids...)
+		for _, m := range members {
+			m.err = err
+		}
+	})
+	// Those that may compete for a code keep their order.
+	rivals := groups(members, func(m *member) (any, bool) {
+		if m.Code == "" {
+			return m, true
+		}
+		return strings.ToLower(m.ID().String()), true
+	})
+	inBulk(ctx, workers, rivals, func(_ int, members []*member) {
+		for _, m := range members {
+			m.status, m.made, m.err = c.create(ctx, m.Draft)
+		}
+	})
+}
+
+// groups sorts the members that have no result yet, and that groupOf wants, by what it returns.
+func groups(members []*member, groupOf func(*member) (group any, wanted bool)) [][]*member {
+	byGroup := map[any][]*member{}
+	for _, m := range members {
+		if m.status != 0 || m.err != nil {
+			continue
+		}
+		if group, wanted := groupOf(m); wanted {
+			byGroup[group] = append(byGroup[group], m)
+		}
+	}
+	return slices.Collect(maps.Values(byGroup))
+}
+
+// create stores a link. It returns 201 for a new one, and 200 for one that an earlier request just like this one made.
+func (c creation) create(ctx context.Context, d link.Draft) (int, any, error) {
 	outcome, err := c.catalog.Create(ctx, d)
 	if err != nil {
-		return 0, linkJSON{}, err
+		return 0, nil, err
 	}
 	made := c.linkJSON(outcome.Link)
-	if c.scratch == nil {
-		if !c.announce(ctx, outcome) {
-			made.Warning = unpublishedCreate
-		}
-	} else if _, unreal := c.scratch.Has(links.Address(outcome.Link.ID())); unreal && d.Spare != "" {
+	switch {
+	case c.scratch != nil:
 		// Whoever knew a URL's code before it is stored could take it for a link of their own.
-		made.Code, made.ShortURL = "", ""
+		if _, unreal := c.scratch.Has(links.Address(outcome.Link.ID())); unreal && d.Spare != "" {
+			made.Code, made.ShortURL = "", ""
+		}
+	case d.Owned() && !d.TakenDown: // it is here because the log is down
+		c.outbox.Add(c.links.Announce(outcome)...)
+	case !c.announce(ctx, outcome):
+		made.Warning = unpublishedCreate
 	}
-	if outcome.New {
+	switch {
+	case d.Owned():
+		return fasthttp.StatusOK, ownedJSON{made.Code, made.ShortURL, d.Url, d.ExternalId}, nil
+	case outcome.New:
 		return fasthttp.StatusCreated, made, nil
 	}
 	return fasthttp.StatusOK, made, nil
@@ -77,9 +138,9 @@ func (s *service) announce(ctx context.Context, outcome links.Outcome) bool {
 	return s.outbox.Try(ctx, s.links.Announce(outcome)...)
 }
 
-// mayBePending reports whether an edge may have answered for another link with the draft's code.
+// mayBePending reports whether a command may have a prior right to the code of a draft that goes straight to the table.
 func (s *service) mayBePending(d link.Draft) bool {
-	return d.Spare == "" && s.overrides.IsHashCode(d.Code)
+	return (d.Spare == "" || d.Owned() && d.TakenDown) && s.overrides.IsHashCode(d.Code)
 }
 
 // storePending stores the links of these IDs, which share a partition, ahead of the writer. Afterwards the catalog has

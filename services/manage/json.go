@@ -23,12 +23,14 @@ type linkJSON struct {
 	Code     string `json:"code"`
 	ShortURL string `json:"short_url"`
 	link.Settings
-	Kind      string    `json:"kind"`
-	Owner     string    `json:"owner,omitempty"`
-	CreatedAt time.Time `json:"created_at"`
-	AnyCase   bool      `json:"any_case"`
-	TakenDown bool      `json:"taken_down"`
-	Deleted   bool      `json:"deleted"`
+	Kind       string    `json:"kind"`
+	Owner      string    `json:"owner,omitempty"`
+	ExternalID string    `json:"external_id,omitempty"`
+	CreatedAt  time.Time `json:"created_at"`
+	AnyCase    bool      `json:"any_case"`
+	TakenDown  bool      `json:"taken_down"`
+	Deleted    bool      `json:"deleted"`
+	Erased     bool      `json:"erased,omitempty"`
 	// Clicks is left out of the answer to a change, which would otherwise cost a read.
 	Clicks  *uint64 `json:"clicks,omitempty"`
 	Warning string  `json:"warning,omitempty"`
@@ -38,6 +40,7 @@ func (s *service) linkJSON(l *link.Link) linkJSON {
 	j := linkJSON{
 		Code: l.Code, ShortURL: s.Policy.BaseURL + "/" + l.Code, Settings: link.SettingsOf(l), Kind: link.KindHash, Owner: l.Owner,
 		CreatedAt: link.Time(l.CreatedMicros), AnyCase: l.AnyCase, TakenDown: l.TakenDown, Deleted: l.Deleted,
+		Erased: l.Erased, ExternalID: l.ExternalId,
 	}
 	if l.Named() {
 		j.Kind = link.KindNamed

@@ -1,13 +1,16 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
@@ -72,33 +75,60 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 }
 
 func (s *service) delete(ctx context.Context, r request) (int, any, error) {
+	if erase, err := strconv.ParseBool(cmp.Or(r.query("erase"), "false")); err != nil {
+		return 0, nil, badRequest("The parameter erase must be true or false.")
+	} else if erase {
+		return s.erase(ctx, r)
+	}
 	return s.change(ctx, r, fasthttp.StatusNoContent, func(l *link.Link) error {
 		l.Deleted = true
 		return nil
 	})
 }
 
-// change applies an owner's change to a named link.
-func (s *service) change(ctx context.Context, r request, status int, apply func(*link.Link) error) (int, any, error) {
-	l, err := s.find(ctx, r)
-	switch {
-	case err != nil:
-		return 0, nil, err
-	case !l.Named():
-		return 0, nil, conflict("A hash link is shared by all who shortened its URL, so it can't be edited or deleted. An admin can take it down.")
-	case !r.caller.Reaches(l):
-		return 0, nil, errNoLink
-	}
-	outcome, err := s.links.Update(ctx, l.ID(), apply)
+func (s *service) erase(ctx context.Context, r request) (int, any, error) {
+	l, err := s.findChangeable(ctx, r, r.caller.Admin)
 	if err != nil {
 		return 0, nil, err
 	}
-	return s.answerChange(outcome.Link, status, s.announce(ctx, outcome))
+	outcome, err := s.links.Erase(ctx, l.ID(), r.caller.Admin)
+	if outcome.Link != nil {
+		s.logger.Info("erasure", "code", l.ID(), "by", r.caller.Name)
+	}
+	return s.answerChange(ctx, fasthttp.StatusNoContent, outcome, err)
 }
 
-// answerChange answers 202 for a change that the edges have not been told of.
-func (s *service) answerChange(l *link.Link, status int, published bool) (int, any, error) {
-	shown := s.linkJSON(l)
+// change applies an owner's change to a named link.
+func (s *service) change(ctx context.Context, r request, status int, apply func(*link.Link) error) (int, any, error) {
+	l, err := s.findChangeable(ctx, r, false)
+	if err != nil {
+		return 0, nil, err
+	}
+	outcome, err := s.links.Update(ctx, l.ID(), apply)
+	return s.answerChange(ctx, status, outcome, err)
+}
+
+func (s *service) findChangeable(ctx context.Context, r request, evenHashLink bool) (*link.Link, error) {
+	l, err := s.find(ctx, r)
+	switch {
+	case err != nil:
+		return nil, err
+	case !l.Named() && !evenHashLink:
+		return nil, conflict("A hash link is shared by all who shortened its URL, so it can't be edited or deleted. An admin can take it down.")
+	case !r.caller.Reaches(l):
+		return nil, errNoLink
+	}
+	return l, nil
+}
+
+// answerChange announces a change, and answers 202 if the edges have not been told of it. One that is half stored is
+// announced too, or they would go on serving the link as it was.
+func (s *service) answerChange(ctx context.Context, status int, outcome links.Outcome, err error) (int, any, error) {
+	published := outcome.Link != nil && s.announce(ctx, outcome)
+	if err != nil {
+		return 0, nil, err
+	}
+	shown := s.linkJSON(outcome.Link)
 	switch {
 	case !published:
 		shown.Warning = unpublishedChange

@@ -47,7 +47,7 @@ type lister func(ctx context.Context, cursor string, limit int) (links.Page, err
 
 func (s *service) ownedBy(owner string) lister {
 	return func(ctx context.Context, cursor string, limit int) (links.Page, error) {
-		return s.links.Owned(ctx, owner, cursor, limit)
+		return s.links.OwnedBy(ctx, owner, cursor, limit)
 	}
 }
 
@@ -73,8 +73,12 @@ func (s *service) page(ctx context.Context, r request, usualLimit int, list list
 }
 
 func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error) {
-	stats, err := clicks.Read(ctx, s.table, l.ID())
 	shown := s.linkJSON(l)
+	if l.Erased {
+		shown.Clicks = new(uint64)
+		return shown, nil
+	}
+	stats, err := clicks.Read(ctx, s.table, l.ID())
 	if errors.Is(err, clicks.ErrUnreadable) {
 		shown.Warning, err = unreadableClicks, nil
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/intake"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
@@ -58,6 +59,7 @@ type service struct {
 	table     table.Table
 	links     *links.Catalog
 	overrides *overrides.Set
+	intake    *intake.Intake
 	logger    *slog.Logger
 	now       func() time.Time
 
@@ -84,7 +86,8 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	bounded := boundedTable{d.Table, semaphore.NewWeighted(tableCalls)}
 	s := &service{
 		Config: config, rules: link.Rules{Destinations: config.Policy, Codes: config.Codes}, log: d.Log, outbox: d.Outbox,
-		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now, workers: semaphore.NewWeighted(bulkWorkers),
+		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
+		intake: intake.New(d, logSilence), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}
@@ -120,7 +123,11 @@ func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission 
 		httpd.WrongMethod(http, strings.Join(slices.Sorted(maps.Keys(methods)), ", "))
 		return httpd.Admission{}
 	}
-	pass, ok := s.gate.Admit(http, tokensFor(httpd.AnnouncedBytes(http)))
+	gate := s.gate
+	if creates := http.IsPost() && (pattern == "links" || pattern == "batch"); creates {
+		gate = gate.With(apikey.Required) // an owned link must not wait for the table
+	}
+	pass, ok := gate.Admit(http, tokensFor(httpd.AnnouncedBytes(http)))
 	if !ok {
 		return httpd.Admission{}
 	}

@@ -22,17 +22,11 @@ func (s *service) takedown(ctx context.Context, r request, down bool) (int, any,
 	if err != nil {
 		return 0, nil, err
 	}
-	// One that is half stored is published too, or the edges would go on serving the link from the index.
 	outcome, err := s.links.SetTakenDown(ctx, l.ID(), down)
-	if outcome.Link == nil {
-		return 0, nil, err
+	if outcome.Link != nil {
+		s.logger.Info("takedown", "code", l.ID(), "taken_down", down, "by", r.caller.Name)
 	}
-	s.logger.Info("takedown", "code", l.ID(), "taken_down", down, "by", r.caller.Name)
-	published := s.announce(ctx, outcome)
-	if err != nil {
-		return 0, nil, err
-	}
-	return s.answerChange(outcome.Link, fasthttp.StatusNoContent, published)
+	return s.answerChange(ctx, fasthttp.StatusNoContent, outcome, err)
 }
 
 func (s *service) listTakedowns(context.Context, request) (int, any, error) {

@@ -1,10 +1,8 @@
 package shorten
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,6 +12,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/intake"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 	"github.com/shortline-dev/shortline/services/internal/state/pending"
@@ -21,12 +20,8 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/tool/breaker"
 )
 
-// The bounds on creates in flight. Between them, an edge lets in as many as are finishing in time.
-const (
-	leastPublishes, mostPublishes = 64, 1 << 15
-	// These keep an outage of the log from turning the whole load on the table, which redirects need too.
-	leastDirectWrites, mostDirectWrites = 4, 128
-)
+// These bounds keep an outage of the log from turning the whole load on the table, which redirects need too.
+const leastDirectWrites, mostDirectWrites = 4, 128
 
 // creator makes a link durable: in the log if it can, or else in the table.
 type creator struct {
@@ -38,9 +33,7 @@ type creator struct {
 	codes          *shortcode.Generator
 	publishTimeout time.Duration
 	acks           *ackCache
-	publishing     *breaker.Group
-	acknowledged   []atomic.Uint64 // by partition
-	publishes      *admission.Limit
+	intake         *intake.Intake
 	writing        *breaker.Breaker
 	directWrites   *admission.Limit
 
@@ -55,8 +48,7 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 	return &creator{
 		log: d.Log, outbox: d.Outbox, links: d.Links, overrides: d.Overrides, now: d.Now,
 		codes: config.Codes, publishTimeout: config.PublishTimeout, acks: acks,
-		publishing: breaker.NewGroup(d.Logger, "publish a command"), acknowledged: make([]atomic.Uint64, d.Log.Count()),
-		publishes:    admission.New(leastPublishes, mostPublishes),
+		intake:       intake.New(d, config.PublishTimeout),
 		writing:      breaker.NewGroup(d.Logger, "write a link straight to the table").New(),
 		directWrites: admission.New(leastDirectWrites, mostDirectWrites),
 		known:        creates.WithLabelValues("known"), published: creates.WithLabelValues("log"),
@@ -82,45 +74,14 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 }
 
 func (c *creator) makeDurable(command link.Draft, deadline time.Time) (string, error) {
-	m := c.log.Message(eventlog.Commands, command.ID().String(), command.CommandEvent())
-	// An edge that lacks the overrides could give a collision's loser the winner's code again. The table knows.
-	if c.overrides.Complete() {
-		err := c.publishes.Do(deadline, func() error { return c.publish(m, deadline) })
-		if err == nil {
-			c.published.Inc()
-		}
-		// A log that is only slow or busy is no reason to turn to the table. That costs ten times as much, and the
-		// command would often be stored as well.
-		if err == nil || errors.Is(err, admission.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
-			return command.Code, err
-		}
+	err := c.intake.Publish(deadline, command)
+	if errors.Is(err, intake.ErrUseTable) {
+		return c.writeDirectly(command, deadline)
 	}
-	return c.writeDirectly(command, deadline)
-}
-
-// publish gives up after the publish timeout if the partition has acknowledged nothing meanwhile. If it has, it is
-// working through a queue, and gets until the deadline.
-func (c *creator) publish(m eventlog.Message, deadline time.Time) error {
-	acks := &c.acknowledged[m.To.Index]
-	var late error
-	err := c.publishing.For(m.To).Do(func() error {
-		ctx, cancel := context.WithDeadline(context.Background(), deadline)
-		defer cancel()
-		before := acks.Load()
-		defer time.AfterFunc(c.publishTimeout, func() {
-			if acks.Load() == before {
-				cancel()
-			}
-		}).Stop()
-		err := c.log.Send(ctx, m)
-		if err == nil {
-			acks.Add(1)
-		} else if errors.Is(err, context.DeadlineExceeded) {
-			late, err = err, nil // the partition is alive, so its breaker stays closed
-		}
-		return err
-	})
-	return cmp.Or(late, err)
+	if err == nil {
+		c.published.Inc()
+	}
+	return command.Code, err
 }
 
 func (c *creator) writeDirectly(command link.Draft, deadline time.Time) (string, error) {

@@ -145,7 +145,7 @@ func (f followFlags) wire(p *process) error {
 }
 
 type writerFlags struct {
-	WriterConcurrency int           `group:"Writer" placeholder:"N" help:"Commands to work on at once. By default 256, or 4096 in a data folder."`
+	WriterConcurrency int           `group:"Writer" placeholder:"N" help:"Commands to work on at once, at most. By default 512, or 4096 in a data folder."`
 	ClickInterval     time.Duration `group:"Writer" placeholder:"DURATION" help:"How often clicks are added to the statistics. By default 1m, or 1s in a data folder."`
 }
 
@@ -156,7 +156,11 @@ func (f writerFlags) Validate() error {
 func (f writerFlags) wire(p *process) error {
 	p.background = append(p.background,
 		func(ctx context.Context) error {
-			return writer.Run(ctx, p.deployment, cmp.Or(f.WriterConcurrency, byBackend(p, 256, 4096)))
+			most := cmp.Or(f.WriterConcurrency, byBackend(p, 512, 4096))
+			// A data folder gains from large commits, and its reads wait for none.
+			return writer.Run(ctx, p.deployment, writer.Config{
+				LeastAtOnce: byBackend(p, 16, most), MostAtOnce: most, SweepInterval: byBackend(p, 10*time.Second, time.Second),
+			})
 		},
 		func(ctx context.Context) error {
 			return clicks.RunCounter(ctx, p.deployment, cmp.Or(f.ClickInterval, byBackend(p, time.Minute, time.Second)))

@@ -36,6 +36,15 @@ func (s *setupCommand) Run(ctx context.Context, c console) (err error) {
 	if b.folder != nil && b.folder.TableGap != "" {
 		advice = "The table lacks what the log has. Run `shortline replay --since all`: until then, the folder won't serve.\n"
 	}
+	if b.folder == nil {
+		purging, err := b.table.EnablePurging(ctx)
+		if err == nil {
+			err = b.deployment.RecordPurging(ctx, purging)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	_, err = fmt.Fprintf(c.out, "Set up. Partitions: %d. Code length: %d.\n%s", partitions, b.codes.Length(), advice)
 	return err
 }

@@ -13,28 +13,23 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
 
-// storeInOrder stores the jobs' links, and returns what is left to publish. It fails only once ctx has ended.
-func (w *writer) storeInOrder(ctx context.Context, p eventlog.Partition, jobs []job) (messages []eventlog.Message, err error) {
-	for _, j := range jobs {
-		var outcome links.Outcome
-		var refusal error
-		err := w.storing.Do(ctx, func() (err error) {
-			if outcome, err = w.links.Create(ctx, j.Draft); errors.Is(err, link.ErrConflict) {
-				refusal, err = fmt.Errorf("other links have %s and every longer code of its URL", j.Code), nil
-			}
-			return err
-		})
-		if err == nil && refusal != nil {
-			err = w.log.Reject(ctx, p, *j.record, refusal)
-		} else if err == nil {
-			w.count(outcome)
-			messages = append(messages, w.links.Announce(outcome)...)
+// store stores a command's link, and returns what is left to publish. It fails only once ctx has ended.
+func (w *writer) store(ctx context.Context, p eventlog.Partition, record *eventlog.Record, command link.Draft) ([]eventlog.Message, error) {
+	var outcome links.Outcome
+	err := w.storing.Do(ctx, func() (err error) {
+		if outcome, err = w.links.Create(ctx, command); errors.Is(err, link.ErrConflict) {
+			return nil
 		}
-		if err != nil {
-			return nil, err
-		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case outcome.Link == nil:
+		return nil, w.log.Reject(ctx, p, *record, fmt.Errorf("other links have %s and every longer code of its hash", command.Code))
 	}
-	return messages, nil
+	w.count(outcome)
+	return w.links.Announce(outcome), nil
 }
 
 func (w *writer) count(outcome links.Outcome) {
@@ -46,7 +41,7 @@ func (w *writer) count(outcome links.Outcome) {
 	}
 	if outcome.LostCode != "" {
 		w.metrics.codeCollisions.Inc()
-		w.logger.Warn("code collision: this URL's first answer may lead to another", "code", outcome.LostCode, "longer_code", l.Code, "url", l.Url)
+		w.logger.Warn("code collision: this link's first answer may lead to another", "code", outcome.LostCode, "longer_code", l.Code, "url", l.Source())
 	}
 	if outcome.OtherURL {
 		w.metrics.keyCollisions.Inc()

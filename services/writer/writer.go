@@ -1,4 +1,5 @@
-// Package writer consumes the commands: it stores each link, verifies collisions, and publishes the link.
+// Package writer consumes the commands: it stores each link, verifies collisions, and publishes the link. It also
+// sweeps away the links whose purge time has come.
 package writer
 
 import (
@@ -8,14 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/pending"
+	"github.com/shortline-dev/shortline/services/internal/tool/admission"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
@@ -23,121 +23,108 @@ import (
 // from repeating them.
 const finishGrace = 2 * time.Second
 
+// Config is all that differs between writers.
+type Config struct {
+	// The writer works on MostAtOnce commands at once, and on as few as LeastAtOnce while the table is slow.
+	LeastAtOnce, MostAtOnce int
+	SweepInterval           time.Duration
+}
+
 type writer struct {
-	log      *eventlog.Client
-	links    *links.Catalog
-	logger   *slog.Logger
-	inFlight *semaphore.Weighted
-	storing  *retry.Retrier
-	metrics  metrics
+	log               *eventlog.Client
+	links             *links.Catalog
+	logger            *slog.Logger
+	sweepInterval     time.Duration
+	pace              *admission.Pace
+	storing, sweeping *retry.Retrier
+	metrics           metrics
 }
 
-// Run works on up to concurrency commands at once, until ctx ends.
-func Run(ctx context.Context, d *deployment.Deployment, concurrency int) error {
+// Run works until ctx ends.
+func Run(ctx context.Context, d *deployment.Deployment, config Config) error {
 	w := &writer{
-		log: d.Log, links: d.Links, logger: d.Logger, inFlight: semaphore.NewWeighted(int64(concurrency)), metrics: newMetrics(d.Registry),
-		storing: d.Retries.New("store a link"),
+		log: d.Log, links: d.Links, logger: d.Logger, sweepInterval: config.SweepInterval,
+		pace: admission.NewPace(config.LeastAtOnce, config.MostAtOnce), metrics: newMetrics(d.Registry),
+		storing: d.Retries.New("store a link"), sweeping: d.Retries.New("purge links"),
 	}
-	return d.Log.Consume(ctx, pending.WriterGroup, eventlog.Commands, w.work)
+	return d.Log.Consume(ctx, pending.WriterGroup, eventlog.Commands, func(ctx context.Context, claim eventlog.Claim) {
+		var sweeper sync.WaitGroup
+		defer sweeper.Wait()
+		sweeper.Go(func() { w.sweep(ctx, claim.Partition.Index) })
+		w.work(ctx, claim)
+	})
 }
 
-// work takes a batch of records at a time.
+// work reads on while earlier commands are being stored and published, as far as the window allows.
 func (w *writer) work(ctx context.Context, claim eventlog.Claim) {
 	reader := w.log.NewReader("writer", claim.Partition, claim.From)
 	defer reader.Close()
 	committer := w.log.NewCommitter(claim)
 	defer committer.Close()
+	finishing, cancel := retry.Outlive(ctx, finishGrace)
+	defer cancel()
+	window := newWindow(finishing, w.log, committer.Done)
+	defer window.close()
 	for {
 		records, err := reader.Next(ctx)
+		for i := 0; err == nil && i < len(records); i++ {
+			record := &records[i]
+			if err = w.start(ctx, window, claim.Partition, record, reader.At.At(record.Offset+1)); errors.Is(err, event.ErrNewer) {
+				reader.Stall(ctx, record.Offset, err)
+			}
+		}
 		if err != nil {
 			return
 		}
-		batch, err := w.decode(ctx, claim.Partition, records)
-		commit := func(next int64) { committer.Done(reader.At.At(next)) }
-		if err != nil || !w.storeAll(ctx, claim.Partition, batch.byCode, commit) {
-			return
-		}
-		if batch.newer != nil {
-			commit(batch.newerOffset)
-			reader.Stall(ctx, batch.newerOffset, batch.newer)
-			return
-		}
-		committer.Done(reader.At)
+		window.pass(reader.At)
 	}
 }
 
-type job struct {
-	link.Draft
-	record *eventlog.Record
-}
-
-type batch struct {
-	// byCode has a list for each code, in the log's order, since the first URL to claim a code must get it.
-	byCode [][]job
-	// newer is set if the batch stops short at a record of a newer format.
-	newer       error
-	newerOffset int64
-}
-
-func (w *writer) decode(ctx context.Context, p eventlog.Partition, records []eventlog.Record) (batch, error) {
-	b := batch{byCode: make([][]job, 0, len(records))}
-	places := make(map[link.ID]int, len(records))
-	for i := range records {
-		record := &records[i]
-		command, err := link.DecodeCommand(record.Value)
-		switch {
-		case errors.Is(err, event.ErrNewer):
-			b.newer, b.newerOffset = err, record.Offset
-			return b, nil
-		case err != nil:
-			if err := w.log.Reject(ctx, p, *record, err); err != nil {
-				return b, err
-			}
-		default:
-			if place, seen := places[command.ID()]; !seen {
-				places[command.ID()], b.byCode = len(b.byCode), append(b.byCode, []job{{command, record}})
-			} else if b.byCode[place][0].SameAs(command.Link) {
-				w.metrics.duplicates.Inc()
-			} else {
-				b.byCode[place] = append(b.byCode[place], job{command, record})
-			}
+// start sets one record's work going. It fails at a record of a newer format, or once ctx has ended.
+func (w *writer) start(ctx context.Context, window *window, p eventlog.Partition, record *eventlog.Record, next eventlog.Position) error {
+	command, err := link.DecodeCommand(record.Value)
+	switch {
+	case errors.Is(err, event.ErrNewer):
+		return err
+	case err != nil:
+		return w.log.Reject(ctx, p, *record, err)
+	case command.Version > 1: // a later state of a link, which whoever changed it has stored
+		return nil
+	}
+	// The first link to claim a code must get it, so a rival waits until that is stored. A repeat has nothing to add.
+	if earlier := window.unfinished(command.ID()); earlier != nil {
+		if earlier.SameAs(command.Link) {
+			w.metrics.duplicates.Inc()
+			return nil
+		}
+		select {
+		case <-earlier.stored:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	return b, nil
+	j, err := window.open(ctx, command, len(record.Value), next)
+	if err != nil {
+		return err
+	}
+	leave, err := w.pace.Enter(ctx)
+	if err != nil {
+		return err
+	}
+	window.storing.Go(func() {
+		messages, err := w.store(window.ctx, p, record, command)
+		// Publishing takes no place among those at work, or one dead partition of links would stop all others.
+		if leave(); err == nil {
+			window.publish(j, messages)
+		}
+	})
+	return nil
 }
 
-// storeAll reports whether every job is done. On the way it commits up to the first that is not: with a slow table
-// a batch can outlast every claim, and each new owner would start it again.
-func (w *writer) storeAll(ctx context.Context, p eventlog.Partition, byCode [][]job, commit func(next int64)) bool {
-	finishing, cancel := retry.Outlive(ctx, finishGrace)
-	defer cancel()
-	var running sync.WaitGroup
-	var mu sync.Mutex
-	done, firstUndone := make([]bool, len(byCode)), 0
-	finish := func(i int) {
-		mu.Lock()
-		defer mu.Unlock()
-		done[i] = true
-		for firstUndone < len(done) && done[firstUndone] {
-			firstUndone++
-		}
-		if firstUndone < len(done) {
-			commit(byCode[firstUndone][0].record.Offset)
-		}
+// sweep does one partition's share, so that the writers divide the sweep as they do the commands.
+func (w *writer) sweep(ctx context.Context, partition int) {
+	announce := func(outcome links.Outcome) error { return w.log.Send(ctx, w.links.Announce(outcome)...) }
+	for retry.Sleep(ctx, w.sweepInterval) {
+		_ = w.sweeping.Do(ctx, func() error { return w.links.Sweep(ctx, partition, w.log.Count(), announce) }) // fails only once ctx has ended
 	}
-	for i, jobs := range byCode {
-		if w.inFlight.Acquire(ctx, 1) != nil {
-			break
-		}
-		running.Go(func() {
-			messages, err := w.storeInOrder(finishing, p, jobs)
-			// Publishing takes no place among those in flight, or one dead partition of links would stop all others.
-			w.inFlight.Release(1)
-			if err == nil && w.log.Deliver(finishing, messages...) == nil {
-				finish(i)
-			}
-		})
-	}
-	running.Wait()
-	return firstUndone == len(byCode)
 }

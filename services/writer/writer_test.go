@@ -1,8 +1,10 @@
 package writer_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -22,7 +24,9 @@ import (
 var commands = eventlog.Partition{Topic: eventlog.Commands}
 
 func start(t testing.TB, p *dt.Process) (stop func()) {
-	return p.Go(func(ctx context.Context) { assert.NoError(t, writer.Run(ctx, p.Deployment, 256)) })
+	return p.Go(func(ctx context.Context) {
+		assert.NoError(t, writer.Run(ctx, p.Deployment, writer.Config{LeastAtOnce: 256, MostAtOnce: 256, SweepInterval: 5 * time.Millisecond}))
+	})
 }
 
 func committed(b *dt.Backends) int { return b.Committed(pending.WriterGroup, eventlog.Commands) }
@@ -177,4 +181,79 @@ func BenchmarkSlowStore(b *testing.B) {
 	start(b, p)
 	awaitCommit(b, backends, b.N)
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "links/s")
+}
+
+func TestOwnedAndHashLinksCollideByDigestAndNotByURL(t *testing.T) {
+	const url = "https://example.com/private"
+	for _, ownedWins := range []bool{true, false} {
+		b := dt.New(t)
+		owned, otherOwned := b.Owned("1", url, ""), b.Owned("2", url, "")
+		hash := dt.Rival(owned.Code, url, "h")
+		otherOwned.Code, otherOwned.Spare, owned.Spare = owned.Code, "x", "o"
+		order, want := []link.Draft{hash, owned, otherOwned}, []string{"", "o", "x"}
+		if ownedWins {
+			order, want = []link.Draft{owned, hash, otherOwned}, []string{"", "h", "x"}
+		}
+		for _, d := range slices.Concat(order, order) {
+			b.Send(d)
+		}
+		start(t, b.Join())
+		awaitCommit(t, b, 6)
+		for i, d := range order {
+			l, err := b.Links.Get(t.Context(), link.ID{Code: owned.Code + want[i]})
+			require.NoError(t, err)
+			assert.Equal(t, []string{d.Owner, d.ExternalId}, []string{l.Owner, l.ExternalId})
+			assert.Equal(t, l.Code, b.Join().Overrides.CodeOf(d))
+		}
+		for _, record := range b.Records(eventlog.Overrides) {
+			assert.True(t, ownedWins || !bytes.Contains(record.Value, []byte(url)), "an owned link's URL is kept for ever")
+		}
+	}
+}
+
+func TestARepeatOfAnEditedLinkIsNoCollision(t *testing.T) {
+	b := dt.New(t)
+	owned := b.Owned("1", "https://example.com/", "")
+	_, err := b.Links.Create(t.Context(), owned)
+	require.NoError(t, err)
+	edited, err := b.Links.Update(t.Context(), owned.ID(), func(l *link.Link) error { l.Url += "edited"; return nil })
+	require.NoError(t, err)
+	require.NoError(t, b.Log.Send(t.Context(), b.Links.Announce(edited)...))
+	b.Send(b.Owned("1", "https://example.com/", `,"title":"later"`))
+	p := b.Join()
+	start(t, p)
+	awaitCommit(t, b, 2)
+	l, err := b.Links.Get(t.Context(), owned.ID())
+	require.NoError(t, err)
+	assert.True(t, edited.Link.Equal(l))
+	assert.Zero(t, p.Metric("shortline_collisions_total", "code"))
+}
+
+func TestAStuckCommandStopsNoLaterFetch(t *testing.T) {
+	b := dt.New(t)
+	stuck, later := b.CommandIn(0, "https://example.com/stuck"), b.CommandIn(0, "https://example.com/later")
+	b.Send(stuck)
+	p := unableToStore(b, stuck)
+	start(t, p)
+	dt.Await(t, "a try", func() bool { return p.Count(dt.Put) > 0 })
+	b.Send(later)
+	dt.Await(t, "the later link", func() bool { return len(b.Records(eventlog.Links)) == 1 })
+	assert.Zero(t, committed(b))
+	p.Mend(dt.Put)
+	awaitCommit(t, b, 2)
+}
+
+func TestLinksArePublishedInBatches(t *testing.T) {
+	b := dt.New(t)
+	var commands []eventlog.Message
+	for i := range 1000 {
+		d := b.Owned(fmt.Sprint(i), "https://example.com/", "")
+		commands = append(commands, b.Log.Message(eventlog.Commands, d.Code, d.CommandEvent()))
+	}
+	require.NoError(t, b.Log.Send(t.Context(), commands...))
+	p := b.Join()
+	start(t, p)
+	awaitCommit(t, b, len(commands))
+	assert.Len(t, b.Records(eventlog.Links), len(commands))
+	assert.Less(t, p.Count(dt.Append), len(commands)/4)
 }

@@ -47,7 +47,7 @@ func NewDeployment(binary, dir string, brokers []string, endpoint string, partit
 	if err := errors.Join(logErr, storeErr); err != nil {
 		return nil, err
 	}
-	d.Links = links.New(d.Table, nil, overrides.NewSet(time.Now))
+	d.Links = links.New(d.Table, nil, overrides.NewSet(time.Now), time.Now)
 	_, err := d.Run("setup", "--partitions", fmt.Sprint(partitions))
 	return d, err
 }

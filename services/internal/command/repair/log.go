@@ -23,18 +23,25 @@ type span struct {
 	from   eventlog.Position
 	length int64
 	apply  func(ctx context.Context, value []byte) error
+	// readAgain is set if another span has the same records, and counts them.
+	readAgain bool
 }
 
 // Since applies to the table what the log has from this time on, and all the overrides.
 func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progress Progress, summary *Summary) error {
 	r := newRun(d, progress, summary)
-	// The links come first, as they say who won each code. The commands add those that are not among them.
+	// The erasures come first, so that what they erased is never stored, not even for a moment. Then the links, as they
+	// say who won each code. The commands add those that are not among them.
 	links, linksErr := r.spans(ctx, eventlog.Links, since, r.restoreLink)
 	commands, commandsErr := r.spans(ctx, eventlog.Commands, since, r.restoreCommand)
 	if err := cmp.Or(linksErr, commandsErr); err != nil {
 		return err
 	}
-	spans := slices.Concat(links, commands)
+	erasures := slices.Clone(commands)
+	for i := range erasures {
+		erasures[i].apply, erasures[i].readAgain = r.restoreErasure, true
+	}
+	spans := slices.Concat(erasures, links, commands)
 	var total int64
 	for _, s := range spans {
 		total += s.length
@@ -72,7 +79,7 @@ func (r *run) spans(ctx context.Context, topic eventlog.Topic, since time.Time, 
 		if err != nil {
 			return nil, err
 		}
-		spans = append(spans, span{p, from, end.Offset - from.Offset, apply})
+		spans = append(spans, span{Partition: p, from: from, length: end.Offset - from.Offset, apply: apply})
 	}
 	return spans, nil
 }
@@ -103,7 +110,9 @@ func (r *run) applyAll(ctx context.Context, s span, records []eventlog.Record) e
 		}
 		byCode[string(record.Key)] = append(byCode[string(record.Key)], record.Value)
 	}
-	r.Read.Add(int64(len(records)))
+	if !s.readAgain {
+		r.Read.Add(int64(len(records)))
+	}
 	defer r.progress.Advance(len(records))
 	return each(ctx, r, maps.Values(byCode), func(ctx context.Context, values [][]byte) error {
 		for _, value := range values {
@@ -124,6 +133,13 @@ func (r *run) restoreLink(ctx context.Context, value []byte) error {
 	}
 	outcome, err := r.links.Restore(ctx, l)
 	return r.count(l.ID(), outcome, err)
+}
+
+func (r *run) restoreErasure(ctx context.Context, value []byte) error {
+	if command, err := link.DecodeCommand(value); err == nil && command.Version > 1 && command.AsOf(r.now()).Erased {
+		return r.restoreCommand(ctx, value)
+	}
+	return nil
 }
 
 func (r *run) restoreCommand(ctx context.Context, value []byte) error {

@@ -3,6 +3,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"log/slog"
@@ -16,11 +17,12 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/tool/admission"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
-	inFlight = 128
+	leastInFlight, mostInFlight = 16, 256
 	// patience is how long one step is retried before the repair gives up, which throttling should not cause.
 	patience = time.Minute
 )
@@ -45,16 +47,18 @@ type run struct {
 	links     *links.Catalog
 	overrides *overrides.Set
 	ring      apikey.Ring
+	now       func() time.Time
 	logger    *slog.Logger
 	*Summary
 	progress Progress
 	retrying *retry.Retrier
+	pace     *admission.Pace
 }
 
 func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
 	return &run{
-		log: d.Log, links: d.Links, overrides: d.Overrides, ring: apikey.Ring{Table: d.Table}, logger: d.Logger,
-		Summary: summary, progress: progress, retrying: d.Retries.New("replay a record"),
+		log: d.Log, links: d.Links, overrides: d.Overrides, ring: apikey.Ring{Table: d.Table}, logger: d.Logger, now: d.Now,
+		Summary: summary, progress: progress, pace: admission.NewPace(leastInFlight, mostInFlight), retrying: d.Retries.New("replay a record"),
 	}
 }
 
@@ -68,9 +72,15 @@ func (r *run) persist(ctx context.Context, step func(context.Context) error) err
 // each runs step, with persistence, on many items at once.
 func each[T any](ctx context.Context, r *run, items iter.Seq[T], step func(context.Context, T) error) error {
 	steps, ctx := errgroup.WithContext(ctx)
-	steps.SetLimit(inFlight)
 	for item := range items {
-		steps.Go(func() error { return r.persist(ctx, func(ctx context.Context) error { return step(ctx, item) }) })
+		leave, err := r.pace.Enter(ctx)
+		if err != nil {
+			return cmp.Or(steps.Wait(), err)
+		}
+		steps.Go(func() error {
+			defer leave()
+			return r.persist(ctx, func(ctx context.Context) error { return step(ctx, item) })
+		})
 	}
 	return steps.Wait()
 }

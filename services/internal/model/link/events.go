@@ -8,9 +8,20 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 )
 
+const (
+	// LastMicros is the end of the year 9999, and the latest time that a link can have.
+	LastMicros = 253402300800e6 - 1
+	// maxRecordBytes is far above any link, and below what the table and the caches can hold.
+	maxRecordBytes = 200 << 10
+)
+
 // Event is the link's record in the topic links.
 func (l *Link) Event() *event.Event {
-	return &event.Event{Version: l.Format(), Body: &event.Event_Link{Link: l.Message()}}
+	e := &event.Event{Version: l.Format(), Body: &event.Event_Link{Link: l.Message()}}
+	if l.Erased {
+		e.Version = 2 // a repair by format 1 would skip it as corrupt, and restore what was erased
+	}
+	return e
 }
 
 // TakedownEvent is the record of the link's latest takedown, or its reversal, in the topic overrides.
@@ -22,11 +33,22 @@ func (l *Link) TakedownEvent() *event.Event {
 
 // CollisionEvent is the record in the topic overrides which says that l lost a code, and got the one that it has.
 func (l *Link) CollisionEvent(lost string) *event.Event {
-	return &event.Event{Body: &event.Event_Collision{Collision: &event.Collision{Code: lost, Url: l.Url, LongerCode: l.Code}}}
+	return &event.Event{Body: &event.Event_Collision{Collision: &event.Collision{Code: lost, Url: l.Source(), LongerCode: l.Code}}}
+}
+
+// Source names what a derived code was derived from.
+func (l *Link) Source() string {
+	if l.Owned() {
+		return "#" + l.Digest
+	}
+	return l.Url
 }
 
 // CommandEvent is the draft's record in the topic commands.
 func (d Draft) CommandEvent() *event.Event {
+	if d.Named() || d.Version > 1 {
+		return &event.Event{Version: 2, Body: &event.Event_Command{Command: &event.Command{Link: d.Message(), Spare: d.Spare}}}
+	}
 	return &event.Event{Body: &event.Event_Command{Command: &event.Command{
 		Code: d.Code, Url: d.Url, Spare: d.Spare, CreatedMicros: d.CreatedMicros,
 	}}}
@@ -39,8 +61,12 @@ func DecodeCommand(value []byte) (Draft, error) {
 		return Draft{}, err
 	}
 	c := e.GetCommand()
-	d := Draft{Link: &Link{Code: c.GetCode(), Url: c.GetUrl(), CreatedMicros: c.GetCreatedMicros(), Version: 1}, Spare: c.GetSpare()}
-	if !d.isStorable() || !IsCode(d.Code+d.Spare) {
+	d := Draft{Link: (*Link)(c.GetLink()), Spare: c.GetSpare()}
+	if d.Link == nil {
+		d.Link = &Link{Code: c.GetCode(), Url: c.GetUrl(), CreatedMicros: c.GetCreatedMicros(), Version: 1}
+	}
+	chosen := d.Version == 1 && d.Named() != d.Owned()
+	if !d.isStorable() || !IsCode(d.Code+d.Spare) || chosen || len(value) > maxRecordBytes {
 		return Draft{}, fmt.Errorf("%w: not a valid command", event.ErrCorrupt)
 	}
 	return d, nil
@@ -62,8 +88,9 @@ func Decode(value []byte) (*Link, error) {
 // isStorable keeps out what the table would refuse for ever, and what must never be a Location. It doesn't
 // parse the URL: every edge runs it on every record.
 func (l *Link) isStorable() bool {
-	web := strings.HasPrefix(l.Url, "https://") || strings.HasPrefix(l.Url, "http://")
-	if !IsCode(l.Code) || !web || len(l.Url) > canonical.MaxLength || l.Version == 0 {
+	web := strings.HasPrefix(l.Url, "https://") || strings.HasPrefix(l.Url, "http://") || l.Erased && l.Url == ""
+	timesFit := min(l.CreatedMicros, l.ExpiresMicros, l.PurgeMicros) >= 0 && max(l.CreatedMicros, l.ExpiresMicros, l.PurgeMicros) <= LastMicros
+	if !IsCode(l.Code) || !web || len(l.Url) > canonical.MaxLength || l.Version == 0 || !timesFit || len(l.Owner) > MaxCodeLength {
 		return false
 	}
 	for i := range len(l.Url) {

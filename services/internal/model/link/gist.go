@@ -17,16 +17,17 @@ func (l *Link) AppendTo(b []byte) []byte {
 
 // Gist is what every redirect needs of a link.
 type Gist struct {
-	URL           []byte
-	Version       uint64
-	ExpiresMicros int64
-	Deleted       bool
+	URL            []byte
+	Version        uint64
+	ExpiresMicros  int64
+	Named, Deleted bool
 }
 
 // The numbers of those fields in schemas/events.proto.
 const (
 	urlField     = 2
 	versionField = 4
+	ownerField   = 8
 	expiresField = 10
 	deletedField = 11
 )
@@ -41,6 +42,8 @@ func GistOf(encoded []byte) (g Gist) {
 		value := encoded[protowire.SizeTag(field):length]
 		if encoded = encoded[length:]; kind == protowire.BytesType && field == urlField {
 			g.URL, _ = protowire.ConsumeBytes(value)
+		} else if field == ownerField {
+			g.Named = true
 		} else if kind == protowire.VarintType {
 			switch number, _ := protowire.ConsumeVarint(value); field {
 			case versionField:

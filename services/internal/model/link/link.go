@@ -47,20 +47,67 @@ func (l *Link) ID() ID { return ID{l.Domain, l.Code} }
 // Named tells a named link from a hash link.
 func (l *Link) Named() bool { return l.Owner != "" }
 
+// Owned reports whether l is a named link whose code is derived, and which can so be made through the log.
+func (l *Link) Owned() bool { return l.Digest != "" }
+
 // SameAs reports whether two states of one ID are of one link, not of two that claim the ID.
 func (l *Link) SameAs(other *Link) bool {
-	if l.Named() || other.Named() {
-		return l.Owner == other.Owner && l.CreatedMicros == other.CreatedMicros
+	// A tombstone has too little left to tell. Its code came from the same input, but for a chance of one in 62^length.
+	erased := l.Erased || other.Erased
+	switch {
+	case l.Owned() && other.Owned():
+		return l.Digest == other.Digest
+	case l.Owner != other.Owner:
+		return false
+	case !l.Named():
+		return erased || l.Url == other.Url
+	case (l.Owned() || other.Owned()) && (erased || l.ExternalId == other.ExternalId):
+		return true // an export has no digests, so an owned link that was imported has none
 	}
-	return l.Url == other.Url
+	return l.CreatedMicros == other.CreatedMicros
 }
 
 // Format is the oldest stored format whose readers serve l rightly. A field that they may ignore leaves it at 1.
 func (l *Link) Format() uint32 {
-	if l.Domain != "" {
+	// Format 1 would take an erased hash link for another URL's, and store its URL again under a longer code.
+	if l.Domain != "" || l.Erased && !l.Named() {
 		return 2
 	}
 	return 1
+}
+
+// Erase leaves a tombstone: only what keeps the code from others, and a repeat from bringing the link back.
+func (l *Link) Erase() {
+	purge := l.PurgeMicros
+	*l = Link{
+		Domain: l.Domain, Code: l.Code, AnyCase: l.AnyCase, Owner: l.Owner, Digest: l.Digest, CreatedMicros: l.CreatedMicros,
+		Version: l.Version, TakenDown: l.TakenDown, TakedownVersion: l.TakedownVersion, Deleted: l.Named(), Erased: true,
+	}
+	if l.Owned() {
+		l.PurgeMicros = purge
+	}
+}
+
+// PurgeTime is when l is due to be purged, or zero. A link that is taken down is evidence, and stays.
+func (l *Link) PurgeTime() time.Time {
+	if l.TakenDown {
+		return time.Time{}
+	}
+	return Time(l.PurgeMicros)
+}
+
+// Purged reports whether that time has come. The table may take days to catch up.
+func (l *Link) Purged(now time.Time) bool {
+	return !l.PurgeTime().IsZero() && !now.Before(l.PurgeTime())
+}
+
+// AsOf returns l or, once it is purged, its tombstone.
+func (l *Link) AsOf(now time.Time) *Link {
+	if l.Purged(now) {
+		l = l.Clone()
+		l.Erase()
+	}
+	return l
 }
 
 // SetTakenDown takes l down or puts it back, in a version above its own and above known.

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 type Request struct {
 	Settings
 	Alias string `json:"alias"`
+	// ExternalID, with no alias or code, asks for an owned link.
+	ExternalID *string `json:"external_id"`
 
 	// These are for links that move in from elsewhere. Code is an alias that matches in its exact case only.
 	Kind      string    `json:"kind"`
@@ -28,6 +31,7 @@ type Request struct {
 	Owner     string    `json:"owner"`
 	TakenDown bool      `json:"taken_down"`
 	Deleted   bool      `json:"deleted"`
+	Erased    bool      `json:"erased"`
 }
 
 // Caller is the holder of a valid API key.
@@ -52,9 +56,16 @@ func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error)
 		Code: cmp.Or(asked.Alias, asked.Code), Version: 1, ImportedClicks: asked.Clicks,
 		Owner: asked.Owner, Deleted: asked.Deleted, AnyCase: asked.Alias != "",
 	}
-	asked.URL.Given = true
+	if asked.ExternalID != nil {
+		l.ExternalId = *asked.ExternalID
+	}
+	settings := asked.Settings
+	if settings.URL.Given = true; asked.Erased {
+		settings = Settings{}
+	}
 	created, createdErr := timeIn("created_at")(asked.CreatedAt)
-	err := cmp.Or(r.Apply(asked.Settings, l), asked.checkCode(), createdErr, asked.checkHistory(Time(created), now), asked.checkRights(caller, created))
+	err := cmp.Or(r.Apply(settings, l), asked.checkCode(), asked.checkExternalID(), asked.checkErased(), createdErr,
+		asked.checkHistory(Time(created), now), asked.checkRights(caller, created))
 	if err != nil {
 		return Draft{}, err
 	}
@@ -65,10 +76,13 @@ func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error)
 	d := Draft{Link: l, MayShadow: caller.Admin}
 	switch asked.Kind {
 	case "", KindNamed:
-		l.Owner = cmp.Or(l.Owner, caller.Name)
+		if l.Owner = cmp.Or(l.Owner, caller.Name); l.ExternalId != "" && l.Code == "" {
+			l.Digest = r.Codes.Full(ownedInput(l))
+			d.derive(l.Digest, r.Codes.Length())
+		}
 	case KindHash:
 		if l.AnyCase || !d.Made(&Link{Url: l.Url}) {
-			return Draft{}, Refuse(ErrInvalid, "A hash link is shared, so it has no alias, title, owner or expiry, and can't be deleted.")
+			return Draft{}, Refuse(ErrInvalid, "A hash link is shared, so it has no alias, title, owner, external_id or expiry, and can't be deleted.")
 		}
 		if l.Code == "" {
 			d.derive(r.Codes.Full(l.Url), r.Codes.Length())
@@ -76,7 +90,39 @@ func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error)
 	default:
 		return Draft{}, Refuse(ErrInvalid, "The kind must be named or hash.")
 	}
+	if asked.Erased {
+		l.Erase()
+	}
 	return d, nil
+}
+
+// ownedInput is what an owned link's code is the hash of, and a stored format: schemas/owned-vectors.json pins it.
+// Each part has its length before it, so no two links share an input, and no URL starts like one.
+func ownedInput(l *Link) string {
+	var input strings.Builder
+	input.WriteString("owned ")
+	for _, part := range [...]string{l.Domain, l.Owner, l.ExternalId, l.Url} {
+		input.WriteString(strconv.Itoa(len(part)) + ":" + part + ",")
+	}
+	return input.String()
+}
+
+func (r Request) checkExternalID() error {
+	const maxBytes = 255
+	if r.ExternalID != nil && (*r.ExternalID == "" || len(*r.ExternalID) > maxBytes) {
+		return Refuse(ErrInvalid, "The field external_id must have 1 to %d bytes, and has %d.", maxBytes, len(*r.ExternalID))
+	}
+	return nil
+}
+
+func (r Request) checkErased() error {
+	switch {
+	case r.Erased && (r.URL.Value != "" || r.Alias+r.Code == ""):
+		return Refuse(ErrInvalid, "With the field erased a link needs an alias or a code, and can have no url.")
+	case r.Erased && r.Kind == KindHash && !r.TakenDown:
+		return Refuse(ErrInvalid, "With the field erased a hash link needs taken_down too.")
+	}
+	return nil
 }
 
 func (r Request) checkCode() error {

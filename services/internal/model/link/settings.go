@@ -15,6 +15,7 @@ type Settings struct {
 	URL       Optional[string]    `json:"url"`
 	Title     Optional[string]    `json:"title"`
 	ExpiresAt Optional[Timestamp] `json:"expires_at"`
+	PurgeAt   Optional[Timestamp] `json:"purge_at"`
 }
 
 // SettingsOf returns all of l's.
@@ -23,16 +24,22 @@ func SettingsOf(l *Link) Settings {
 		URL:       given(l.Url),
 		Title:     given(l.Title),
 		ExpiresAt: given(timestampOf(l.ExpiresMicros)),
+		PurgeAt:   given(timestampOf(l.PurgeMicros)),
 	}
 }
 
 // Apply checks the settings that are given, and sets them in l.
 func (r Rules) Apply(s Settings, l *Link) error {
-	return cmp.Or(
+	err := cmp.Or(
 		set(&l.Url, s.URL, r.checkURL),
 		set(&l.Title, s.Title, checkTitle),
 		set(&l.ExpiresMicros, s.ExpiresAt, timeIn("expires_at")),
+		set(&l.PurgeMicros, s.PurgeAt, timeIn("purge_at")),
 	)
+	if err == nil && l.PurgeMicros != 0 && (l.ExpiresMicros == 0 || l.PurgeMicros < l.ExpiresMicros) {
+		return Refuse(ErrInvalid, "The field purge_at needs an expires_at, and can't be earlier than that.")
+	}
+	return err
 }
 
 func set[Given, Kept any](field *Kept, setting Optional[Given], check func(Given) (Kept, error)) (err error) {

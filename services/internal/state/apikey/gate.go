@@ -41,6 +41,13 @@ func (c *Checker) NewGate(rate ratelimit.Rate, proxies httpd.Proxies, need Need)
 	}
 }
 
+// With returns a Gate that shares g's buckets, for routes with another need.
+func (g *Gate) With(need Need) *Gate {
+	other := *g
+	other.need = need
+	return &other
+}
+
 // Pass is a request that a Gate has let in.
 type Pass struct {
 	// Caller's Name is "" if there is no key.

@@ -14,8 +14,11 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/writer"
 )
 
 const firefox = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:120.0) Gecko/20100101 Firefox/120.0"
@@ -110,6 +113,8 @@ func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
 	recorder.Count(0, "abc", nil, nil, nil) // published by the stop
 	stop()
 
+	_, err := b.Links.Create(t.Context(), dt.Rival("abc", "https://example.com/", ""))
+	require.NoError(t, err)
 	counter := b.Join()
 	counter.Go(func(ctx context.Context) { assert.NoError(t, RunCounter(ctx, counter.Deployment, time.Millisecond)) })
 	dt.Await(t, "the commit", func() bool {
@@ -133,4 +138,54 @@ func TestWhatHasNoRoomIsDroppedAndCounted(t *testing.T) {
 	dropped := edge.Metric("shortline_clicks_dropped_total", "")
 	assert.Positive(t, dropped)
 	assert.Equal(t, float64(clicks), dropped+float64(recorder.tally.counts[0].clicks))
+}
+
+// click publishes one click of each link, and returns once the counter has committed them, or has come to wait for the writer.
+func click(t *testing.T, b *dt.Backends, ids ...link.ID) (counter *dt.Process) {
+	edge := b.Join()
+	recorder := NewRecorder(edge.Deployment)
+	for _, id := range ids {
+		recorder.Count(0, id.String(), nil, []byte("https://news.example/"), nil)
+	}
+	edge.Go(recorder.Run)()
+	counter = b.Join()
+	counter.Go(func(ctx context.Context) { assert.NoError(t, RunCounter(ctx, counter.Deployment, time.Millisecond)) })
+	dt.Await(t, "the counter", func() bool { return counted(b) || counter.Count(dt.Committed) > 0 })
+	return counter
+}
+
+func counted(b *dt.Backends) bool {
+	return b.Committed(counterGroup, eventlog.Clicks) == len(b.Records(eventlog.Clicks))
+}
+
+func people(t *testing.T, b *dt.Backends, id link.ID) uint64 {
+	stats, err := Read(t.Context(), b.Table, id)
+	require.NoError(t, err)
+	return stats.Total.People
+}
+
+func TestLateClicksBringNoStatisticsBack(t *testing.T) {
+	b := dt.New(t)
+	erased, damaged, purged := b.Owned("1", "https://example.com/", ""), b.Owned("2", "https://example.com/", ""), link.ID{Code: "purgedCode1"}
+	_, err := b.Links.Create(t.Context(), erased)
+	require.NoError(t, err)
+	_, err = b.Links.Erase(t.Context(), erased.ID(), false)
+	require.NoError(t, err)
+	require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: links.ClicksAddress(damaged.ID()), Version: 1, Data: []byte{0xff}}, 0))
+	click(t, b, erased.ID(), damaged.ID(), purged)
+	dt.Await(t, "the commit", func() bool { return counted(b) })
+	assert.Equal(t, []uint64{0, 1, 0}, []uint64{people(t, b, erased.ID()), people(t, b, damaged.ID()), people(t, b, purged)})
+}
+
+func TestTheClicksOfAPendingLinkWaitForTheWriter(t *testing.T) {
+	b := dt.New(t)
+	owned := b.Owned("1", "https://example.com/", "")
+	b.Send(owned)
+	click(t, b, owned.ID())
+	require.False(t, counted(b))
+	b.Join().Go(func(ctx context.Context) {
+		assert.NoError(t, writer.Run(ctx, b.Deployment, writer.Config{LeastAtOnce: 1, MostAtOnce: 1, SweepInterval: time.Hour}))
+	})
+	dt.Await(t, "the commit", func() bool { return counted(b) })
+	assert.EqualValues(t, 1, people(t, b, owned.ID()))
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -17,6 +17,8 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
@@ -33,6 +35,7 @@ const (
 type counter struct {
 	log      *eventlog.Client
 	table    table.Table
+	links    *links.Catalog
 	logger   *slog.Logger
 	interval time.Duration
 	inFlight *semaphore.Weighted
@@ -42,7 +45,7 @@ type counter struct {
 // RunCounter folds the topic clicks into the links' statistics until ctx ends. It writes a link's item once an
 // interval, however many clicks it has.
 func RunCounter(ctx context.Context, d *deployment.Deployment, interval time.Duration) error {
-	c := &counter{log: d.Log, table: d.Table, logger: d.Logger, interval: interval, inFlight: semaphore.NewWeighted(foldsInFlight), folding: d.Retries.New("store clicks")}
+	c := &counter{log: d.Log, table: d.Table, links: d.Links, logger: d.Logger, interval: interval, inFlight: semaphore.NewWeighted(foldsInFlight), folding: d.Retries.New("store clicks")}
 	return d.Log.Consume(ctx, counterGroup, eventlog.Clicks, c.work)
 }
 
@@ -69,7 +72,7 @@ func (c *counter) work(ctx context.Context, claim eventlog.Claim) {
 			heldBytes += len(record.Value)
 		}
 		if start := time.Now(); heldBytes >= maxHeldBytes || heldBytes > 0 && start.After(due) {
-			if !c.foldAll(ctx, held) {
+			if !c.foldPartition(ctx, claim.Partition.Index, held) {
 				return
 			}
 			held, heldBytes = map[string][]delta{}, 0
@@ -106,21 +109,42 @@ func isValid(r *event.Clicks) bool {
 		})
 }
 
-// foldAll reports whether every code's clicks are stored.
-func (c *counter) foldAll(ctx context.Context, held map[string][]delta) bool {
+// foldPartition reports whether every link's clicks are stored. A link can be clicked while it is pending, so those
+// that the table lacks get another turn once the writer has caught up. One that it lacks then has been purged.
+func (c *counter) foldPartition(ctx context.Context, index int, held map[string][]delta) bool {
+	if c.foldAll(ctx, held); len(held) > 0 {
+		commands := eventlog.Partition{Topic: eventlog.Commands, Index: index}
+		if c.folding.Do(ctx, func() error { return pending.AwaitWriter(ctx, c.log, commands) }) == nil {
+			c.foldAll(ctx, held)
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// foldAll leaves in held the links that the table lacks. It stops short only once ctx has ended.
+func (c *counter) foldAll(ctx context.Context, held map[string][]delta) {
 	var running sync.WaitGroup
-	var done atomic.Int64
-	for code, deltas := range held {
+	names := slices.Collect(maps.Keys(held))
+	missing := make([]bool, len(names))
+	for i, name := range names {
 		if c.inFlight.Acquire(ctx, 1) != nil {
 			break
 		}
 		running.Go(func() {
 			defer c.inFlight.Release(1)
-			if c.folding.Do(ctx, func() error { return fold(ctx, c.table, c.logger, code, deltas) }) == nil {
-				done.Add(1)
-			}
+			_ = c.folding.Do(ctx, func() error { // fails only once ctx has ended
+				err := c.fold(ctx, link.ParseID(name), held[name])
+				if missing[i] = errors.Is(err, table.ErrNotFound); missing[i] {
+					return nil
+				}
+				return err
+			})
 		})
 	}
 	running.Wait()
-	return int(done.Load()) == len(held)
+	for i, name := range names {
+		if !missing[i] {
+			delete(held, name)
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 
@@ -14,11 +13,10 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
 
 const (
-	statsSort   = "clicks"
-	damagedSort = "damaged-clicks"
 	secondsADay = 24 * 60 * 60
 
 	keptDays = 400
@@ -104,43 +102,18 @@ var ErrUnreadable = errors.New("the link's statistics can't be read")
 
 // Read returns a link's statistics, which are empty if it has had no click.
 func Read(ctx context.Context, t table.Table, id link.ID) (Stats, error) {
-	item, err := table.GetOrZero(ctx, t, statsAddress(id.String()))
+	item, err := table.GetOrZero(ctx, t, links.ClicksAddress(id))
 	if err != nil {
 		return Stats{}, fmt.Errorf("read the clicks of %s: %w", id, err)
 	}
 	return statsOf(item)
 }
 
-func statsAddress(name string) table.Address { return table.Address{Partition: name, Sort: statsSort} }
-
 func statsOf(item table.Item) (stats Stats, err error) {
 	if item.Version != 0 && cbor.Unmarshal(item.Data, &stats) != nil {
 		return Stats{}, ErrUnreadable
 	}
 	return stats, nil
-}
-
-func fold(ctx context.Context, t table.Table, logger *slog.Logger, name string, deltas []delta) error {
-	known, err := table.GetOrZero(ctx, t, statsAddress(name))
-	if err != nil {
-		return err
-	}
-	_, _, err = table.Modify(ctx, t, known, func(item table.Item) (*table.Item, error) {
-		stats, err := statsOf(item)
-		if err != nil { // waiting for it would hold up the clicks of a whole partition for ever
-			logger.Error("starting a link's statistics anew, and keeping the damaged item", "link", name, "sort_key", damagedSort)
-			if _, _, err := table.PutNewer(ctx, t, table.Item{Address: table.Address{Partition: name, Sort: damagedSort}, Version: item.Version, Data: item.Data}); err != nil {
-				return nil, err
-			}
-		}
-		if !stats.add(deltas) {
-			return nil, nil
-		}
-		stats.trim()
-		data, err := cbor.Marshal(&stats)
-		return &table.Item{Address: statsAddress(name), Version: item.Version + 1, Data: data}, err
-	})
-	return err
 }
 
 // add reports whether any of deltas was new.

@@ -24,7 +24,8 @@ const (
 	// joinPatience is how long a starting process waits for one of the two backends.
 	joinPatience = 10 * time.Second
 	joinPause    = 500 * time.Millisecond
-	tableTimeout = 2 * time.Second
+	// A service goes on without a table that is this slow. A command that needs both backends waits longer.
+	tablePatience, commandPatience = 2 * time.Second, 30 * time.Second
 )
 
 // Deployment is what the services of one process share. Each takes from it the parts that it needs.
@@ -50,7 +51,7 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 	registry.MustRegister(retries)
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
 	return &Deployment{
-		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: links.New(t, client, set), Overrides: set,
+		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: links.New(t, client, set, now), Overrides: set,
 		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
 }
@@ -59,7 +60,7 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 // process, or its other backend, is not of this deployment: waiting would mend neither.
 func (d *Deployment) Join(ctx context.Context) error {
 	for deadline := time.Now().Add(joinPatience); ; {
-		found := d.load(ctx)
+		found := d.load(ctx, tablePatience)
 		err := errors.Join(found.logErr, found.tableErr)
 		switch settings := d.Overrides.Settings(); {
 		case errors.Is(err, eventlog.ErrRefused), errors.Is(err, table.ErrRefused):
@@ -82,7 +83,7 @@ func (d *Deployment) Join(ctx context.Context) error {
 
 // NeedBoth fails unless both backends answer. It must not be called while Run runs.
 func (d *Deployment) NeedBoth(ctx context.Context) error {
-	found := d.load(ctx)
+	found := d.load(ctx, commandPatience)
 	return errors.Join(found.logErr, found.tableErr)
 }
 
@@ -95,7 +96,7 @@ type Recorded struct {
 
 // Recorded needs an answer from both backends, but neither has to be set up.
 func (d *Deployment) Recorded(ctx context.Context) (Recorded, error) {
-	found := d.load(ctx)
+	found := d.load(ctx, commandPatience)
 	for _, err := range []error{found.logErr, found.tableErr} {
 		if err != nil && !errors.Is(err, eventlog.ErrNotSetUp) && !errors.Is(err, table.ErrNotSetUp) {
 			return Recorded{}, err
@@ -127,7 +128,7 @@ func (d *Deployment) CheckTable() error {
 	return nil
 }
 
-func (d *Deployment) load(ctx context.Context) (found copies) {
+func (d *Deployment) load(ctx context.Context, tableTimeout time.Duration) (found copies) {
 	var both sync.WaitGroup
 	both.Go(func() { found.logErr = d.tail.CatchUp(ctx) })
 	both.Go(func() {

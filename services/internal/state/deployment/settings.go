@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
@@ -21,6 +23,23 @@ func settingsEvent(settings *event.Settings) *event.Event {
 // Setup records the settings in both backends, whose topics and table exist, and joins the deployment. It is
 // safe to repeat, and copies the settings to a backend that has lost them.
 func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode.Generator, allowChange bool) error {
+	d.Log.SetPartitions(partitions)
+	return d.record(ctx, func(old *event.Settings) (*event.Settings, error) { return settle(old, partitions, codes, allowChange) })
+}
+
+// RecordPurging tells the services whether the table deletes items by itself.
+func (d *Deployment) RecordPurging(ctx context.Context, on bool) error {
+	return d.record(ctx, func(old *event.Settings) (*event.Settings, error) {
+		next := proto.CloneOf(old)
+		if old.TablePurges != on {
+			next.TablePurges, next.Version = on, old.Version+1
+		}
+		return next, nil
+	})
+}
+
+// record stores and publishes what change makes of the newest settings that either backend has.
+func (d *Deployment) record(ctx context.Context, change func(*event.Settings) (*event.Settings, error)) error {
 	if err := d.tail.CatchUp(ctx); err != nil {
 		return err
 	}
@@ -35,7 +54,7 @@ func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode
 			return nil, err
 		}
 		d.Overrides.Apply(settingsEvent(stored))
-		if settings, err = settle(d.Overrides.Settings(), partitions, codes, allowChange); err != nil || settings.Version == item.Version {
+		if settings, err = change(d.Overrides.Settings()); err != nil || settings.Version == item.Version {
 			return nil, err
 		}
 		return new(d.settingsItem(settings)), nil
@@ -43,7 +62,6 @@ func (d *Deployment) Setup(ctx context.Context, partitions int, codes *shortcode
 	if err != nil {
 		return err
 	}
-	d.Log.SetPartitions(partitions)
 	d.Overrides.Apply(settingsEvent(settings))
 	if d.tail.Settings().GetVersion() < settings.Version {
 		return d.Log.Send(ctx, d.settingsMessage(settings))
@@ -93,6 +111,7 @@ func settle(old *event.Settings, partitions int, codes *shortcode.Generator, all
 	}
 	return &event.Settings{
 		Version: old.GetVersion() + 1, Partitions: uint32(partitions), Fingerprint: codes.Fingerprint(), CodeLengths: lengths,
+		TablePurges: old.GetTablePurges(),
 	}, nil
 }
 

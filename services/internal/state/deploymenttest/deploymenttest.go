@@ -4,6 +4,7 @@ package deploymenttest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net"
@@ -24,6 +25,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
@@ -96,6 +98,22 @@ func (b *Backends) CommandIn(partition int, prefix string) link.Draft {
 			return d
 		}
 	}
+}
+
+// Owned returns the draft of an owned link of "team". Its other fields are JSON, each with a comma before it.
+func (b *Backends) Owned(externalID, url, fields string) link.Draft {
+	var asked link.Request
+	require.NoError(b.t, json.Unmarshal(fmt.Appendf(nil, `{"external_id":%q,"url":%q%s}`, externalID, url, fields), &asked))
+	d, err := link.Rules{Destinations: destination.Policy{}, Codes: b.Codes}.Draft(asked, link.Caller{Name: "team"}, b.Now())
+	require.NoError(b.t, err)
+	return d
+}
+
+// Items returns all that the table has.
+func (b *Backends) Items() []table.Item {
+	page, err := b.Table.Scan(b.t.Context(), "", 10_000)
+	require.NoError(b.t, err)
+	return page.Items
 }
 
 // Rival is a command for url that asks for a code of the caller's choice, as a collision would.

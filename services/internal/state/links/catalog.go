@@ -4,6 +4,7 @@ package links
 
 import (
 	"context"
+	"time"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
@@ -22,11 +23,12 @@ type Catalog struct {
 	log       *eventlog.Client
 	overrides *overrides.Set
 	turns     *turns
+	now       func() time.Time
 }
 
 // New returns the links of t.
-func New(t table.Table, log *eventlog.Client, known *overrides.Set) *Catalog {
-	return &Catalog{URLHashes: shortcode.Keys, table: t, log: log, overrides: known, turns: newTurns()}
+func New(t table.Table, log *eventlog.Client, known *overrides.Set, now func() time.Time) *Catalog {
+	return &Catalog{URLHashes: shortcode.Keys, table: t, log: log, overrides: known, turns: newTurns(), now: now}
 }
 
 // In returns a Catalog like c that works on another table.
@@ -42,7 +44,7 @@ func (c *Catalog) Get(ctx context.Context, id link.ID) (*link.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return linkOf(id, item)
+	return c.present(id, item)
 }
 
 // GetIndexed reads a hash link from the index, which may lag by minutes: table.ErrNotFound proves nothing.
@@ -51,7 +53,16 @@ func (c *Catalog) GetIndexed(ctx context.Context, id link.ID) (*link.Link, error
 	if err != nil {
 		return nil, err
 	}
-	return linkOf(id, item)
+	return c.present(id, item)
+}
+
+// present returns an item's link as it counts now, which for one that is purged is its tombstone.
+func (c *Catalog) present(id link.ID, item table.Item) (*link.Link, error) {
+	l, err := linkOf(id, item)
+	if err != nil {
+		return nil, err
+	}
+	return l.AsOf(c.now()), nil
 }
 
 // Page is a part of a longer list. It may be short, even empty, before the last, whose Next is "".
@@ -60,24 +71,28 @@ type Page struct {
 	Next  string
 }
 
-// Owned lists an owner's links that are not deleted, newest first. It may lag.
-func (c *Catalog) Owned(ctx context.Context, owner, cursor string, limit int) (Page, error) {
-	return pageOf(c.table.ByOwner(ctx, owner, cursor, limit))
-}
-
-// Scan lists every link, in no particular order. The limit counts items, of which a link has one to three.
+// Scan lists every link and tombstone, in no particular order. The limit counts items, of which a link has one to three.
 func (c *Catalog) Scan(ctx context.Context, cursor string, limit int) (Page, error) {
-	return pageOf(c.table.Scan(ctx, cursor, limit))
+	items, err := c.table.Scan(ctx, cursor, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) })
 }
 
-func pageOf(items table.Page, err error) (Page, error) {
+func (c *Catalog) pageOf(items table.Page, wanted func(*link.Link) bool) (Page, error) {
 	page := Page{Next: items.Next}
 	for _, item := range items.Items {
-		if err == nil && item.Address.Sort == table.CodeSort {
-			var l *link.Link
-			l, err = linkOf(link.ParseID(item.Address.Partition), item)
+		if item.Address.Sort != table.CodeSort {
+			continue
+		}
+		l, err := c.present(link.ParseID(item.Address.Partition), item)
+		if err != nil {
+			return Page{}, err
+		}
+		if wanted(l) {
 			page.Links = append(page.Links, l)
 		}
 	}
-	return page, err
+	return page, nil
 }

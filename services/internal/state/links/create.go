@@ -21,7 +21,9 @@ const (
 // link.ErrConflict if another link has the code.
 func (c *Catalog) Create(ctx context.Context, d link.Draft) (outcome Outcome, err error) {
 	switch {
-	case !d.Named():
+	case d.Version > 1:
+		return c.Restore(ctx, d.Link)
+	case !d.Named() || d.Owned():
 		outcome, err = c.createDerived(ctx, d)
 	case d.Code == "":
 		outcome, err = c.createRandom(ctx, d)
@@ -29,7 +31,7 @@ func (c *Catalog) Create(ctx context.Context, d link.Draft) (outcome Outcome, er
 		outcome, err = c.createChosen(ctx, d)
 	}
 	// A link that moves in as taken down may be here already, and live.
-	if err == nil && d.TakenDown && outcome.Link.TakedownVersion == 0 {
+	if err == nil && d.TakenDown && !d.Owned() && outcome.Link.TakedownVersion == 0 {
 		outcome, err = c.SetTakenDown(ctx, outcome.Link.ID(), true)
 		outcome.New = false
 	}
@@ -63,8 +65,8 @@ func (c *Catalog) createRandom(ctx context.Context, d link.Draft) (Outcome, erro
 		l := d.Clone()
 		l.Code = c.randomCode()
 		// A put whose answer was lost, and that the table's client sent again, finds its own link.
-		if outcome, err := c.putIfAbsent(ctx, l); err != nil || outcome.Link.Equal(l) {
-			return Outcome{Link: l, New: true}, err
+		if outcome, err := c.putIfAbsent(ctx, l); err != nil || outcome.Link.Equal(l.AsOf(c.now())) {
+			return Outcome{Link: outcome.Link, New: true}, err
 		}
 	}
 	return Outcome{}, errors.New("every random code was taken")
@@ -93,7 +95,7 @@ func (c *Catalog) createChosen(ctx context.Context, d link.Draft) (outcome Outco
 	if err == nil && outcome.Link == nil {
 		outcome, err = c.putIfAbsent(ctx, l)
 	}
-	if err == nil && !d.Made(outcome.Link) {
+	if err == nil && !(link.Draft{Link: d.AsOf(c.now())}).Made(outcome.Link) {
 		return Outcome{}, d.TakenBy(outcome.Link)
 	}
 	return outcome, err
@@ -105,10 +107,14 @@ func (c *Catalog) putIfAbsent(ctx context.Context, l *link.Link) (Outcome, error
 		if stored.Version != 0 {
 			return nil, nil
 		}
-		return itemOf(l), nil
+		return c.prepare(ctx, nil, l)
 	})
-	if err == nil && !put {
-		l, err = linkOf(l.ID(), item)
+	if err != nil {
+		return Outcome{}, err
 	}
-	return Outcome{Link: l, New: put}, err
+	if put {
+		return Outcome{Link: l.AsOf(c.now()), New: true}, nil
+	}
+	l, err = c.present(l.ID(), item)
+	return Outcome{Link: l}, err
 }

@@ -237,6 +237,7 @@ func TestTheTableAndTheGistCarryEveryField(t *testing.T) {
 		round++
 		l := anyLink(r)
 		l.Code, l.Version, l.AnyCase = fmt.Sprint("c", round), max(l.Version, 1), false
+		l.PurgeMicros += min(l.PurgeMicros, 1) << 52 // far ahead, or only a tombstone would be left
 		_, err := b.Links.Restore(t.Context(), l)
 		require.NoError(r, err)
 		stored, err := b.Links.Get(t.Context(), link.ParseID(l.ID().String()))

@@ -12,6 +12,8 @@ type Outcome struct {
 	Link *link.Link
 	// New is false if the table had it like this already.
 	New bool
+	// Changed is set if this is no create, but a later change or its repeat.
+	Changed bool
 	// LostCode is set after a code collision: it is the code that was asked for, which another link has.
 	LostCode string
 	// AboutTakedown is set if the change was asked to take the link down or put it back.
@@ -41,6 +43,10 @@ func (c *Catalog) Announce(o Outcome) (messages []eventlog.Message) {
 	// The topic overrides is kept for ever, so it gets a takedown only from an admin's request, and only once.
 	if o.AboutTakedown && l.TakedownVersion > c.overrides.Takedown(l.ID()).Published {
 		override(l.TakedownEvent())
+	}
+	// Commands are kept longer than links. Without this, a repair could find a link's first state and not its last.
+	if o.Changed && (l.Owned() || l.Erased) && l.Version > 1 {
+		messages = append(messages, c.log.Message(eventlog.Commands, l.ID().String(), link.Draft{Link: l}.CommandEvent()))
 	}
 	c.overrides.Observe(l)
 	m := c.log.Message(eventlog.Links, l.ID().String(), l.Event())

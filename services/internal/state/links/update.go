@@ -2,8 +2,6 @@ package links
 
 import (
 	"context"
-	"encoding/hex"
-	"hash/maphash"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
@@ -11,7 +9,7 @@ import (
 
 // Update stores what change makes of a link, as its next version. A change that leaves the link as it is stores
 // nothing. If another writer gets in first, change is called again. Even with an error the outcome has a link if its
-// code item is stored, and only its URL item is not.
+// code item is stored, and only its other items are not.
 func (c *Catalog) Update(ctx context.Context, id link.ID, change func(*link.Link) error) (outcome Outcome, err error) {
 	done, err := c.turns.wait(ctx, id)
 	if err != nil {
@@ -30,18 +28,18 @@ func (c *Catalog) Update(ctx context.Context, id link.ID, change func(*link.Link
 		if err != nil {
 			return nil, err
 		}
-		outcome.Link = stored.Clone()
+		outcome.Link = stored.AsOf(c.now()).Clone()
 		if err := change(outcome.Link); err != nil || outcome.Link.Equal(stored) {
 			return nil, err
 		}
 		outcome.Link.Version = max(outcome.Link.Version, stored.Version+1)
-		return itemOf(outcome.Link), nil
+		return c.prepare(ctx, stored, outcome.Link)
 	})
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome.URLItem, err = c.putURLItem(ctx, outcome.Link)
-	return outcome, err
+	outcome.Link, outcome.Changed = outcome.Link.AsOf(c.now()), true
+	return outcome, c.bringOtherItemsAlong(ctx, outcome.Link)
 }
 
 // SetTakenDown takes a link down or puts it back, and returns as Update does.
@@ -49,10 +47,31 @@ func (c *Catalog) SetTakenDown(ctx context.Context, id link.ID, down bool) (Outc
 	// The edges may know a later takedown than a table that was restored from a backup.
 	known := c.overrides.Takedown(id).Version
 	outcome, err := c.Update(ctx, id, func(l *link.Link) error {
+		if l.Erased && !l.Named() && !down {
+			return link.Refuse(link.ErrConflict, "This link has been erased, so it stays taken down.")
+		}
 		l.SetTakenDown(down, known)
 		return nil
 	})
 	outcome.AboutTakedown = true
+	return outcome, err
+}
+
+// Erase leaves only a link's tombstone, and returns as Update does. A hash link is taken down with it, since anyone
+// could otherwise shorten its URL again.
+func (c *Catalog) Erase(ctx context.Context, id link.ID, byAdmin bool) (Outcome, error) {
+	known := c.overrides.Takedown(id)
+	outcome, err := c.Update(ctx, id, func(l *link.Link) error {
+		if !byAdmin && !l.Erased && (l.TakenDown || known.TakenDown && known.Version > l.TakedownVersion) {
+			return link.Refuse(link.ErrForbidden, "This link has been taken down, so only an admin's key may erase it.")
+		}
+		if !l.Named() {
+			l.SetTakenDown(true, known.Version)
+		}
+		l.Erase()
+		return nil
+	})
+	outcome.AboutTakedown = outcome.Link != nil && !outcome.Link.Named()
 	return outcome, err
 }
 
@@ -68,63 +87,34 @@ func (c *Catalog) Restore(ctx context.Context, l *link.Link) (outcome Outcome, e
 		case item.Version >= l.Version:
 			return nil, nil
 		}
+		stored := outcome.Link
 		outcome.Link = l
-		return itemOf(l), nil
+		return c.prepare(ctx, stored, l)
 	})
 	if err == nil && l.AnyCase {
 		_, err = c.claim(ctx, link.Draft{Link: l})
 	}
 	if err == nil {
-		outcome.URLItem, err = c.putURLItem(ctx, outcome.Link)
+		outcome.Link = outcome.Link.AsOf(c.now())
+		err = c.bringOtherItemsAlong(ctx, outcome.Link)
 	}
 	return outcome, err
 }
 
-// putURLItem creates a hash link's URL item, or brings it up to l's version. A takedown creates it too, so that a slow
-// writer can't put an item from before the takedown in the index.
-func (c *Catalog) putURLItem(ctx context.Context, l *link.Link) (result URLItem, err error) {
-	if c.URLHashes == nil || l.Named() {
-		return result, nil
+// prepare does what must come before a link's code item is put, and returns that item. Stored may be nil.
+func (c *Catalog) prepare(ctx context.Context, stored, next *link.Link) (*table.Item, error) {
+	err := c.schedulePurge(ctx, next)
+	// Once the code item is erased, nothing says where the URL item is.
+	if err == nil && next.Erased && !next.Named() && stored != nil && stored.Url != "" {
+		err = c.eraseURLItem(ctx, stored)
 	}
-	partition, sort := c.URLHashes(l.Url)
-	item := &table.Item{
-		Address: table.Address{Partition: hex.EncodeToString(partition[:]), Sort: hex.EncodeToString(sort[:])},
-		Code:    l.Code, URL: l.Url, Created: link.Time(l.CreatedMicros), Version: l.Version,
-		TakenDown: l.TakenDown, TakedownVersion: l.TakedownVersion,
-	}
-	_, _, err = table.Modify(ctx, c.table, table.Item{}, func(stored table.Item) (*table.Item, error) {
-		if stored.Version != 0 {
-			result = URLItem{OtherURL: stored.URL != l.Url, OtherCode: stored.URL == l.Url && stored.Code != l.Code}
-		}
-		if result != (URLItem{}) || stored.Version >= l.Version {
-			return nil, nil
-		}
-		return item, nil
-	})
-	return result, err
+	return itemOf(next.AsOf(c.now())), err
 }
 
-// turns make a process's updates of one link wait for each other. If they raced, all but one would lose each round,
-// and n updates would take n²/2 puts.
-type turns struct {
-	seed  maphash.Seed
-	locks [1024]chan struct{}
-}
-
-func newTurns() *turns {
-	t := &turns{seed: maphash.MakeSeed()}
-	for i := range t.locks {
-		t.locks[i] = make(chan struct{}, 1)
+// bringOtherItemsAlong runs after each change, and after its repeat, so that one that stopped halfway is completed.
+func (c *Catalog) bringOtherItemsAlong(ctx context.Context, l *link.Link) error {
+	if _, err := c.putURLItem(ctx, l); err != nil {
+		return err
 	}
-	return t
-}
-
-func (t *turns) wait(ctx context.Context, id link.ID) (done func(), err error) {
-	lock := t.locks[maphash.Comparable(t.seed, id)%uint64(len(t.locks))]
-	select {
-	case lock <- struct{}{}:
-		return func() { <-lock }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return c.endClicksWith(ctx, l)
 }

@@ -106,7 +106,7 @@ func (s *Set) Observe(l *link.Link) {
 func (s *Set) CodeOf(d link.Draft) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if longer, ok := s.collisions[collision{d.Code, d.Url}]; ok {
+	if longer, ok := s.collisions[collision{d.Code, d.Source()}]; ok {
 		return longer
 	}
 	return d.Code

@@ -118,18 +118,23 @@ func (b *backlog) add(from eventlog.Position, records []eventlog.Record, next ev
 func (b *backlog) hold(record *eventlog.Record) {
 	var name string
 	var encoded []byte
+	var version uint64
 	switch d, err := link.DecodeCommand(record.Value); {
 	case err == nil:
-		name, encoded = d.ID().String(), d.AppendTo(nil)
+		name, encoded, version = d.ID().String(), d.AppendTo(nil), d.Version
 	case errors.Is(err, event.ErrNewer):
 		name = string(record.Key)
 	default:
 		return // the writer parks it
 	}
-	if _, earlier := b.links[name]; !earlier {
+	switch earlier, known := b.links[name]; {
+	case !known:
 		b.links[name] = encoded
 		b.queue = append(b.queue, held{name, record.Offset, record.Time})
 		b.bytes += len(name) + len(encoded) + commandOverhead
+	case version > 1 && version > link.GistOf(earlier).Version: // no command, but the link's later state
+		b.links[name] = encoded
+		b.bytes += len(encoded) - len(earlier)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -38,4 +39,26 @@ func TestLateCallsHalveTheLimitAndQuickOnesDoubleIt(t *testing.T) {
 		admitted = append(admitted, round(limit, result))
 	}
 	assert.Equal(t, []int{32, 32, 16, 8, 4, 4, 8, 16, 32, 32}, admitted)
+}
+
+func TestSlowWorkLowersThePaceAndQuickWorkRaisesIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pace := admission.NewPace(4, 16)
+		// fill takes every place, keeps them all for a time, and returns their number.
+		fill := func(length time.Duration) int {
+			ctx, cancel := context.WithTimeout(t.Context(), length)
+			defer cancel()
+			count := 0
+			for leave, err := pace.Enter(ctx); err == nil; leave, err = pace.Enter(ctx) {
+				defer leave()
+				count++
+			}
+			return count
+		}
+		var places []int
+		for _, length := range []time.Duration{1, 1e9, 1e9, 1e9, 1e9, 1e9, 1, 1, 1} {
+			places = append(places, fill(length))
+		}
+		assert.Equal(t, []int{16, 16, 12, 9, 6, 4, 4, 8, 16}, places)
+	})
 }

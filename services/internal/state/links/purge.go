@@ -1,0 +1,145 @@
+package links
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// A link whose purge time has passed reads as its tombstone at once. Its data then goes in one of two ways. DynamoDB's
+// TTL deletes an owned link's items for nothing. For a link that must leave a tombstone, and in a table without a TTL,
+// a due item tells the sweep when to come.
+const (
+	// Due items are listed as if they were this owner's, which can be no one's name.
+	dueOwner  = "#purge"
+	sweepPage = 100
+	// A due item is written before its link. One that fits no link is dropped only after this time.
+	dueGrace = time.Minute
+)
+
+// ClicksAddress is where a link's statistics are. An item there that is Deleted says that they are erased.
+func ClicksAddress(id link.ID) table.Address {
+	return table.Address{Partition: id.String(), Sort: "clicks"}
+}
+
+// noClicks is statistics with no click, in their encoding.
+var noClicks = []byte{0xa0}
+
+// TimeToLive is when the table may delete l's items by itself, or zero.
+func TimeToLive(l *link.Link) time.Time {
+	if !l.Owned() || l.PurgeTime().IsZero() {
+		return time.Time{}
+	}
+	return l.PurgeTime().Add(time.Second - time.Microsecond).Truncate(time.Second)
+}
+
+// endClicksWith makes l's statistics end when l does. It writes their item even if there is none yet, because of this race:
+//
+//  1. The counter finds no item, and reads the link to learn when that ends.
+//  2. The link is erased, or gets another purge time. There is no item to change.
+//  3. The counter makes the item, which now outlives the link.
+func (c *Catalog) endClicksWith(ctx context.Context, l *link.Link) error {
+	if !l.Erased && (!l.Owned() || l.Version == 1) {
+		return nil
+	}
+	known, err := table.GetOrZero(ctx, c.table, ClicksAddress(l.ID()))
+	if err != nil {
+		return err
+	}
+	_, _, err = table.Modify(ctx, c.table, known, func(stored table.Item) (*table.Item, error) {
+		next := table.Item{Address: ClicksAddress(l.ID()), Version: stored.Version + 1, Deleted: l.Erased || stored.Deleted, Purge: TimeToLive(l), Data: stored.Data}
+		if stored.Version != 0 && next.Deleted == stored.Deleted && next.Purge.Equal(stored.Purge) {
+			return nil, nil
+		}
+		if next.Deleted || stored.Version == 0 {
+			next.Data = noClicks
+		}
+		return &next, nil
+	})
+	return err
+}
+
+// mirror turns a due time into its item's place in a list and back. A list has the newest first, and the sweep needs
+// the earliest.
+func mirror(t time.Time) time.Time { return time.UnixMicro(link.LastMicros - t.UnixMicro()).UTC() }
+
+func (c *Catalog) schedulePurge(ctx context.Context, l *link.Link) error {
+	due := l.PurgeTime()
+	if due.IsZero() || l.Owned() && c.overrides.Settings().GetTablePurges() {
+		return nil
+	}
+	// Each time has an item of its own, so that a change that fails after this can't put off the purge that stands.
+	address := table.Address{Partition: l.ID().String(), Sort: "due " + strconv.FormatInt(l.PurgeMicros, 10)}
+	if now := c.now(); due.Before(now) {
+		due = now
+	}
+	_, _, err := table.PutNewer(ctx, c.table, table.Item{Address: address, Version: 1, ListedFor: listName(dueOwner, spread(l.ID())), Created: mirror(due)})
+	return err
+}
+
+// Sweep purges the links that are due, of one share out of shares, and passes on the tombstones that it leaves.
+func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Outcome) error) error {
+	for list := share; list < lists; list += shares {
+		for cursor, more := "", true; more; {
+			page, err := c.table.ByOwner(ctx, listName(dueOwner, list), cursor, sweepPage)
+			if err != nil {
+				return err
+			}
+			cursor, more = page.Next, page.Next != ""
+			var purges errgroup.Group
+			for _, due := range page.Items {
+				if mirror(due.Created).After(c.now()) {
+					more = false
+					break
+				}
+				purges.Go(func() error { return c.purge(ctx, due, announce) })
+			}
+			if err := purges.Wait(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) purge(ctx context.Context, due table.Item, announce func(Outcome) error) error {
+	id := link.ParseID(due.Address.Partition)
+	l, err := c.Get(ctx, id)
+	switch missing := errors.Is(err, table.ErrNotFound); {
+	case err != nil && !missing:
+		return err
+	case !missing && l.Purged(c.now()): // only an owned link's tombstone keeps its purge time
+		err = c.remove(ctx, l)
+	case !missing && l.Erased && !l.Owned():
+		var outcome Outcome
+		if outcome, err = c.Update(ctx, id, func(*link.Link) error { return nil }); err == nil {
+			err = announce(outcome)
+		}
+	case c.now().Sub(mirror(due.Created)) < dueGrace:
+		return nil
+	default: // the link is gone, taken down, or has another purge time
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.table.Delete(ctx, due.Address, due.Version)
+}
+
+// remove deletes the code item last, so that a sweep that stops halfway finds the link again.
+func (c *Catalog) remove(ctx context.Context, l *link.Link) error {
+	clicks, err := table.GetOrZero(ctx, c.table, ClicksAddress(l.ID()))
+	if err == nil && clicks.Version != 0 {
+		err = c.table.Delete(ctx, clicks.Address, clicks.Version)
+	}
+	if err != nil {
+		return err
+	}
+	return c.table.Delete(ctx, Address(l.ID()), l.Version)
+}

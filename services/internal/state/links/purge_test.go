@@ -1,0 +1,182 @@
+package links_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
+)
+
+const private = "https://example.com/private"
+
+func create(t *testing.T, b *dt.Backends, d link.Draft) link.ID {
+	outcome, err := b.Links.Create(t.Context(), d)
+	require.NoError(t, err)
+	return outcome.Link.ID()
+}
+
+func endingIn(b *dt.Backends, length time.Duration) string {
+	return fmt.Sprintf(`,"expires_at":%q,"purge_at":%[1]q`, b.Now().Add(length).Format(time.RFC3339Nano))
+}
+
+// left describes the items of a link.
+func left(b *dt.Backends, id link.ID) (items []string) {
+	for _, item := range b.Items() {
+		if item.Address.Partition == id.String() {
+			items = append(items, strings.TrimSpace(strings.Fields(item.Address.Sort)[0]+" "+item.URL))
+		}
+	}
+	slices.Sort(items)
+	return items
+}
+
+func sweep(t *testing.T, b *dt.Backends) (announced int) {
+	var mu sync.Mutex
+	for share := range 3 {
+		require.NoError(t, b.Links.Sweep(t.Context(), share, 3, func(links.Outcome) error {
+			mu.Lock()
+			defer mu.Unlock()
+			announced++
+			return nil
+		}))
+	}
+	return announced
+}
+
+func TestASweepPurgesWhatIsDueAndNothingElse(t *testing.T) {
+	b := dt.New(t)
+	owned, chosen := create(t, b, b.Owned("1", private, endingIn(b, time.Hour))), create(t, b, b.Owned("2", private, endingIn(b, time.Hour)+`,"code":"chosen"`))
+	evidence, putOff := create(t, b, b.Owned("3", private, endingIn(b, time.Hour))), create(t, b, b.Owned("4", private, endingIn(b, time.Hour)))
+	for _, id := range []link.ID{owned, chosen} {
+		require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: links.ClicksAddress(id), Version: 1, Data: []byte("referrers")}, 0))
+	}
+	_, err := b.Links.SetTakenDown(t.Context(), evidence, true)
+	require.NoError(t, err)
+	_, err = b.Links.Update(t.Context(), putOff, func(l *link.Link) error { l.PurgeMicros = b.Now().Add(9 * time.Hour).UnixMicro(); return nil })
+	require.NoError(t, err)
+	assert.Zero(t, sweep(t, b))
+	assert.Equal(t, []string{"clicks", "code " + private, "due"}, left(b, owned))
+
+	b.Advance(2 * time.Hour)
+	l, err := b.Links.Get(t.Context(), owned)
+	require.NoError(t, err)
+	assert.True(t, l.Erased && l.Url == "", "it reads as erased before the sweep")
+	assert.Equal(t, 1, sweep(t, b))
+	assert.Empty(t, left(b, owned))
+	assert.Equal(t, []string{"alias", "clicks", "code"}, left(b, chosen))
+	assert.False(t, slices.ContainsFunc(b.Items(), func(item table.Item) bool { return string(item.Data) == "referrers" }))
+	assert.Equal(t, []string{"clicks", "code " + private}, left(b, evidence))
+	assert.Equal(t, []string{"clicks", "code " + private, "due"}, left(b, putOff))
+
+	_, err = b.Links.SetTakenDown(t.Context(), evidence, false)
+	require.NoError(t, err)
+	sweep(t, b)
+	assert.Empty(t, left(b, evidence))
+}
+
+// The embedded table drops an item's time to live, so this one notes it.
+type noting struct {
+	table.Table
+	purges map[string]time.Time
+}
+
+func (n noting) Put(ctx context.Context, item table.Item, replaces uint64) error {
+	n.purges[item.Address.Sort] = item.Purge
+	return n.Table.Put(ctx, item, replaces)
+}
+
+func TestATableThatPurgesByItselfGetsATimeToLiveAndNoDueItem(t *testing.T) {
+	b := dt.New(t)
+	require.NoError(t, b.Deployment.RecordPurging(t.Context(), true))
+	noted := noting{b.Table, map[string]time.Time{}}
+	catalog, d := b.Links.In(noted), b.Owned("1", private, `,"expires_at":"2999-01-01T00:00:00Z","purge_at":"2999-01-01T00:00:00.5Z"`)
+	due := time.Date(2999, 1, 1, 0, 0, 1, 0, time.UTC)
+	_, err := catalog.Create(t.Context(), d)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]time.Time{"code": due}, noted.purges)
+	_, err = catalog.SetTakenDown(t.Context(), d.ID(), true)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]time.Time{"code": {}, "clicks": {}}, noted.purges)
+	_, err = catalog.SetTakenDown(t.Context(), d.ID(), false)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]time.Time{"code": due, "clicks": due}, noted.purges)
+}
+
+func TestASlowWriterCannotPutAnErasedURLBack(t *testing.T) {
+	b := dt.New(t)
+	writer, command := b.Join(), b.Command(private)
+	reached, release := writer.HoldAnswer(dt.Put, command.Code)
+	var writing sync.WaitGroup
+	writing.Go(func() {
+		_, err := writer.Links.Create(t.Context(), command)
+		assert.NoError(t, err)
+	})
+	<-reached
+	_, err := b.Links.Erase(t.Context(), command.ID(), true)
+	require.NoError(t, err)
+	release()
+	writing.Wait()
+	assert.Equal(t, command.ID(), create(t, b, command))
+	assert.Empty(t, items(t, b))
+}
+
+func TestPagesOfAnySizeListEachLinkOnceNewestFirst(t *testing.T) {
+	b := dt.New(t)
+	var want []string
+	var creating sync.WaitGroup
+	for i := range 120 {
+		d := b.Owned(fmt.Sprint(i), private, "")
+		if d.CreatedMicros = int64(1+i/7) * 1e6; i%3 == 0 { // many at one time, and some in the first list only
+			d = link.Draft{Link: &link.Link{Code: d.Code, Url: private, Owner: "team", Version: 1, CreatedMicros: d.CreatedMicros}, MayShadow: true}
+		}
+		want = append(want, d.Code)
+		creating.Go(func() { create(t, b, d) })
+	}
+	creating.Wait()
+	lists := map[string]bool{}
+	for _, item := range b.Items() {
+		lists[item.ListedFor] = true
+	}
+	assert.Len(t, lists, 16+1, "with the settings, which are in none")
+	rapid.Check(t, func(r *rapid.T) {
+		var codes []string
+		var times []int64
+		for cursor, more := "", true; more; {
+			limit := rapid.IntRange(1, 130).Draw(r, "limit")
+			page, err := b.Links.OwnedBy(t.Context(), "team", cursor, limit)
+			require.NoError(r, err)
+			cursor, more = page.Next, page.Next != ""
+			require.True(r, len(page.Links) == limit || !more)
+			for _, l := range page.Links {
+				codes, times = append(codes, l.Code), append(times, -l.CreatedMicros)
+			}
+		}
+		require.ElementsMatch(r, want, codes)
+		require.True(r, slices.IsSorted(times))
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	b := dt.New(f)
+	f.Add("-")
+	f.Add(strings.Repeat("-.", 15))
+	f.Fuzz(func(t *testing.T, cursor string) {
+		if page, err := b.Links.OwnedBy(t.Context(), "team", cursor, 10); err != nil {
+			assert.ErrorIs(t, err, table.ErrBadCursor)
+		} else {
+			assert.Zero(t, page)
+		}
+	})
+}

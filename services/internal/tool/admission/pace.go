@@ -1,0 +1,70 @@
+package admission
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// Work that takes less than this is never slow, however quick other work has been.
+	leastSlow = 150 * time.Millisecond
+	// quickestLasts is how long the quickest piece of work stays the measure, so that a backend that has moved further
+	// away is not taken for a busy one for ever.
+	quickestLasts = 10 * time.Second
+)
+
+// Pace bounds background work, which waits for its turn and is never refused. It keeps a backend's queue short, so
+// that the requests of people who wait get through beside it. The bound falls by a quarter when work takes twice as
+// long as the quickest lately has, and rises while it doesn't.
+type Pace struct {
+	least, most int
+	places      *semaphore.Weighted
+
+	mu sync.Mutex
+	// limit is most, less the places that the Pace holds itself or is owed by work in flight.
+	limit, owed, cuts int
+	quickest          time.Duration
+	quickestAt        time.Time
+}
+
+// NewPace returns a Pace that starts at its most.
+func NewPace(least, most int) *Pace {
+	return &Pace{least: min(least, most), most: most, limit: most, places: semaphore.NewWeighted(int64(most))}
+}
+
+// Enter waits for a place. It fails only once ctx has ended.
+func (p *Pace) Enter(ctx context.Context) (leave func(), err error) {
+	if err := p.places.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	began, cuts := time.Now(), p.cuts
+	return func() { p.leave(time.Since(began), cuts) }, nil
+}
+
+func (p *Pace) leave(took time.Duration, cuts int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if took < p.quickest || time.Since(p.quickestAt) > quickestLasts {
+		p.quickest, p.quickestAt = took, time.Now()
+	}
+	limit := p.limit
+	if slow := took > max(leastSlow, 2*p.quickest); !slow {
+		limit = min(limit+1, p.most)
+	} else if cuts == p.cuts { // work that was in flight at a cut is slow for the same reason
+		limit, p.cuts = max(limit*3/4, p.least), p.cuts+1
+	}
+	p.owed, p.limit = p.owed+p.limit-limit, limit
+	// This work's place goes to pay what is owed, or else is free, together with any that a rise has added.
+	if p.owed--; p.owed < 0 {
+		p.places.Release(int64(-p.owed))
+		p.owed = 0
+	}
+	for p.owed > 0 && p.places.TryAcquire(1) {
+		p.owed--
+	}
+}

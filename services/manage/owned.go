@@ -1,0 +1,52 @@
+package manage
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/intake"
+	"github.com/shortline-dev/shortline/services/internal/state/pending"
+)
+
+const (
+	// logSilence is longer than a shorten edge's, since a batch that turns to the table costs a thousand writes.
+	logSilence = time.Second
+	logTimeout = 3 * time.Second
+)
+
+// ownedJSON answers the create of an owned link. It has no more, since an earlier create may have won with other settings.
+type ownedJSON struct {
+	Code       string `json:"code"`
+	ShortURL   string `json:"short_url"`
+	URL        string `json:"url"`
+	ExternalID string `json:"external_id"`
+}
+
+// publishOwned gives their results to the owned links among the members, with one append to each partition and no
+// call of the table. It leaves those of a partition that is down. So it does one that moves in as taken down, which
+// the edges must know before they serve it.
+func (c creation) publishOwned(members []*member) {
+	deadline := time.Now().Add(logTimeout)
+	var publishing sync.WaitGroup
+	for _, members := range groups(members, func(m *member) (any, bool) { return pending.PartitionOf(c.log, m.ID()), m.Owned() && !m.TakenDown }) {
+		publishing.Go(func() {
+			drafts := make([]link.Draft, len(members))
+			for i, m := range members {
+				drafts[i] = m.Draft
+			}
+			err := c.intake.Publish(deadline, drafts...)
+			if errors.Is(err, intake.ErrUseTable) {
+				return
+			}
+			for _, m := range members {
+				code := c.overrides.CodeOf(m.Draft)
+				m.status, m.made, m.err = fasthttp.StatusOK, ownedJSON{code, c.Policy.BaseURL + "/" + code, m.Url, m.ExternalId}, err
+			}
+		})
+	}
+	publishing.Wait()
+}
