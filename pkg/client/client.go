@@ -1,5 +1,5 @@
 // Package client calls a Shortline server. A call waits out the rate limit, and one that is safe to repeat
-// also waits out a 503, for up to half a minute in all.
+// also waits out a 503, for up to half a minute in all. CreateAll also outlasts lost connections.
 package client
 
 import (

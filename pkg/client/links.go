@@ -2,16 +2,20 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
 	"net/url"
 	"slices"
 	"time"
+	"unicode/utf8"
 )
 
 // MaxBatch is the most links that CreateBatch takes.
 const MaxBatch = 1000
+
+const batchPath = "/api/v1/batch"
 
 // Kind is a kind of link.
 type Kind string
@@ -22,7 +26,8 @@ const (
 	Hash  Kind = "hash"
 )
 
-// Link is a link as the server has it. Shorten and LookUp fill only Code, ShortURL, URL and TakenDown.
+// Link is a link as the server has it. Shorten and LookUp fill only Code, ShortURL, URL and TakenDown. The create
+// of an owned link fills only Code, ShortURL, URL and ExternalID.
 type Link struct {
 	Code      string    `json:"code"`
 	ShortURL  string    `json:"short_url"`
@@ -36,19 +41,30 @@ type Link struct {
 	AnyCase   bool      `json:"any_case"`
 	TakenDown bool      `json:"taken_down"`
 	Deleted   bool      `json:"deleted"`
+	// ExternalID is the owner's own name for the link, if it has one.
+	ExternalID string `json:"external_id,omitzero"`
+	// PurgeAt is when the link's data goes, or zero for never.
+	PurgeAt time.Time `json:"purge_at,omitzero"`
+	// Erased is set if the link's data is gone, and only its code is kept.
+	Erased bool `json:"erased,omitzero"`
 	// Clicks is filled by Get, Links and Export.
 	Clicks uint64 `json:"clicks"`
 	// Warning is set if a change is saved, but the edges were not told yet.
 	Warning string `json:"warning"`
 }
 
-// NewLink asks for a link. With no Alias or Code, a named link gets a random code.
+// NewLink asks for a link. With no Alias, Code or ExternalID, a named link gets a random code.
 type NewLink struct {
 	URL string `json:"url"`
 	// Alias matches in any letter case.
 	Alias     string    `json:"alias,omitzero"`
 	Title     string    `json:"title,omitzero"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// PurgeAt is when the link's data and statistics go. It needs an ExpiresAt that is no later.
+	PurgeAt time.Time `json:"purge_at,omitzero"`
+	// ExternalID is the caller's name for the link: up to 255 bytes of UTF-8. With no Alias or Code it makes an owned
+	// link, whose code comes from its owner, ExternalID and URL. The first create wins, and a repeat changes nothing.
+	ExternalID string `json:"external_id,omitzero"`
 
 	// The fields below are for links that move in from elsewhere. Code matches in its exact case only.
 	Code      string    `json:"code,omitzero"`
@@ -56,22 +72,33 @@ type NewLink struct {
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	Clicks    uint64    `json:"clicks,omitzero"`
 	Deleted   bool      `json:"deleted,omitzero"`
+	// Erased, with no URL, only keeps the Alias or Code from being used again.
+	Erased bool `json:"erased,omitzero"`
 	// Only an admin may set these.
 	Owner     string `json:"owner,omitzero"`
 	TakenDown bool   `json:"taken_down,omitzero"`
 }
 
-func (n NewLink) random() bool { return n.Alias == "" && n.Code == "" && n.Kind != Hash }
+// random reports whether a repeat would make another link.
+func (n NewLink) random() bool {
+	return n.Alias == "" && n.Code == "" && n.ExternalID == "" && n.Kind != Hash
+}
 
-// Edit changes a link. A nil field stays as it is, and a zero ExpiresAt means never.
+// JSON turns every byte that is not UTF-8 into the same character, so two such IDs would share a link.
+var errGarbledID = errors.New("an ExternalID is not UTF-8: write a binary one in hex")
+
+func (n NewLink) garbled() bool { return !utf8.ValidString(n.ExternalID) }
+
+// Edit changes a link. A nil field stays as it is, and a zero time means never.
 type Edit struct {
-	URL, Title *string
-	ExpiresAt  *time.Time
+	URL, Title         *string
+	ExpiresAt, PurgeAt *time.Time
 }
 
 // Result is what became of one link of a batch.
 type Result struct {
-	// Status is 201 for a new link, 200 for one that was there already, or else that of an Error.
+	// Status is 201 for a new link, 200 for an owned link or one that was there already, or else that of an Error.
+	// CreateAll gives 0 for a link that got no answer.
 	Status int    `json:"status"`
 	Link   Link   `json:"link"`
 	Detail string `json:"detail"`
@@ -90,11 +117,14 @@ func (c *Client) LookUp(ctx context.Context, codeOrShortURL string) (Link, error
 
 // Create makes a link, or returns the one that an earlier call just like this one made.
 func (c *Client) Create(ctx context.Context, n NewLink) (link Link, err error) {
+	if n.garbled() {
+		return link, errGarbledID
+	}
 	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/links", body: n, result: &link, once: n.random()})
 	return link, err
 }
 
-// CreateBatch makes up to MaxBatch links, and returns a result for each.
+// CreateBatch makes up to MaxBatch links, and returns a result for each. CreateAll takes any number.
 func (c *Client) CreateBatch(ctx context.Context, links []NewLink) ([]Result, error) {
 	return c.batch(ctx, links, false)
 }
@@ -105,9 +135,12 @@ func (c *Client) CheckBatch(ctx context.Context, links []NewLink) ([]Result, err
 }
 
 func (c *Client) batch(ctx context.Context, links []NewLink, dryRun bool) ([]Result, error) {
+	if slices.ContainsFunc(links, NewLink.garbled) {
+		return nil, errGarbledID
+	}
 	var answer struct{ Results []Result }
 	err := c.do(ctx, call{
-		method: http.MethodPost, path: "/api/v1/batch", body: map[string]any{"links": links, "dry_run": dryRun},
+		method: http.MethodPost, path: batchPath, body: map[string]any{"links": links, "dry_run": dryRun},
 		result: &answer, once: !dryRun && slices.ContainsFunc(links, NewLink.random),
 	})
 	if err == nil && len(answer.Results) != len(links) {
@@ -132,9 +165,11 @@ func (c *Client) Edit(ctx context.Context, code string, edit Edit) (link Link, e
 	if edit.Title != nil {
 		patch["title"] = edit.Title
 	}
-	if edit.ExpiresAt != nil {
-		if patch["expires_at"] = edit.ExpiresAt; edit.ExpiresAt.IsZero() {
-			patch["expires_at"] = nil
+	for field, t := range map[string]*time.Time{"expires_at": edit.ExpiresAt, "purge_at": edit.PurgeAt} {
+		if t != nil {
+			if patch[field] = t; t.IsZero() {
+				patch[field] = nil
+			}
 		}
 	}
 	err = c.do(ctx, call{method: http.MethodPatch, path: linkPath(code), body: patch, result: &link})
@@ -144,6 +179,12 @@ func (c *Client) Edit(ctx context.Context, code string, edit Edit) (link Link, e
 // Delete deletes a named link for good. The warning is as in Link.
 func (c *Client) Delete(ctx context.Context, code string) (warning string, err error) {
 	return c.change(ctx, http.MethodDelete, linkPath(code))
+}
+
+// Erase deletes a link and removes its URL, title, external ID and statistics, even if it is deleted already. Only an
+// admin erases a hash link, or one that is taken down. The warning is as in Link.
+func (c *Client) Erase(ctx context.Context, code string) (warning string, err error) {
+	return c.change(ctx, http.MethodDelete, linkPath(code)+"?erase=true")
 }
 
 // Links yields the key's named links, newest first. An error is the last thing that it yields.
