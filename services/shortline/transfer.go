@@ -25,6 +25,7 @@ type importCommand struct {
 	CreatedColumn    string             `group:"Columns, by header; - reads none" placeholder:"NAME" help:"When the link was made."`
 	ExpiresColumn    string             `group:"Columns, by header; - reads none" placeholder:"NAME" help:"When it expires."`
 	ClicksColumn     string             `group:"Columns, by header; - reads none" placeholder:"NAME" help:"Its clicks so far."`
+	ExternalIDColumn string             `group:"Columns, by header; - reads none" name:"external-id-column" placeholder:"NAME" help:"Your own name for it. With no code, it makes an owned link."`
 	DateOrder        transfer.DateOrder `enum:"dmy,mdy," default:"" placeholder:"dmy|mdy" help:"How to read 01/02/2024, if the file doesn't show it."`
 	List             bool               `help:"Take each line as one URL, whatever commas it has."`
 }
@@ -55,7 +56,11 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 		},
 		Coded: func(l client.Link) {
 			bar.Clear()
-			fmt.Fprintf(c.out, "%s\t%s\n", l.ShortURL, l.URL)
+			line := l.ShortURL + "\t" + l.URL
+			if l.ExternalID != "" {
+				line += "\t" + terminal.Escape(l.ExternalID)
+			}
+			fmt.Fprintln(c.out, line)
 		},
 	}
 	summary, err := importer.Run(ctx, io.TeeReader(input, bar))
@@ -66,6 +71,9 @@ func (i *importCommand) Run(ctx context.Context, c console) error {
 			verb = "Dry run. Would import"
 		}
 		fmt.Fprintf(c.out, "%s: %d. Already there: %d. Refused: %d.\n", verb, summary.New, summary.Present, summary.Refused)
+		if summary.Owned > 0 {
+			fmt.Fprintln(c.out, "An owned link counts as imported even if it was there already. None is made twice.")
+		}
 	}
 	if err == nil && summary.Refused > 0 {
 		return errors.New("some rows were refused: mend them and import the file again")
@@ -77,6 +85,7 @@ func (i *importCommand) options() transfer.Options {
 	return transfer.Options{DateOrder: i.DateOrder, List: i.List, Columns: map[transfer.Field]string{
 		transfer.URL: i.URLColumn, transfer.Code: i.CodeColumn, transfer.ExtraCodes: i.ExtraCodesColumn, transfer.Title: i.TitleColumn,
 		transfer.Created: i.CreatedColumn, transfer.Expires: i.ExpiresColumn, transfer.Clicks: i.ClicksColumn,
+		transfer.ExternalID: i.ExternalIDColumn,
 	}}
 }
 

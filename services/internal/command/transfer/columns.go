@@ -19,17 +19,20 @@ const (
 	Created    Field = "created"
 	Expires    Field = "expires"
 	Clicks     Field = "clicks"
+	ExternalID Field = "external-id"
 )
 
 const (
 	shortLink Field = "short-link"
 	status    Field = "status"
+	purge     Field = "purge"
 	// Only Shortline's own export has these.
 	kind      Field = "kind"
 	owner     Field = "owner"
 	anyCase   Field = "anycase"
 	takenDown Field = "takendown"
 	deleted   Field = "deleted"
+	erased    Field = "erased"
 )
 
 // Ignore, as a column's name, leaves a field unread.
@@ -45,7 +48,9 @@ var knownNames = map[Field][]string{
 	Created:    {"createdat", "datecreated", "created", "creationdate", "createdon", "timestamp", "date"},
 	Expires:    {"expiresat", "expires", "expiry", "validuntil"},
 	Clicks:     {"clicks", "visits", "hits", "engagements", "totalclicks", "visitcount", "visitscount"},
+	ExternalID: {"externalid"},
 	status:     {"status"},
+	purge:      {"purgeat"},
 }
 
 // columns is the place of each field that a file has.
@@ -90,7 +95,7 @@ func matchColumns(header []string, given map[Field]string) columns {
 		claim(Code, "source") // elsewhere it is a campaign's source
 	}
 	if slices.Contains(folded, string(anyCase)) || slices.Contains(folded, string(takenDown)) {
-		for _, field := range []Field{kind, owner, anyCase, takenDown, deleted} {
+		for _, field := range []Field{kind, owner, anyCase, takenDown, deleted, erased} {
 			claim(field, string(field))
 		}
 	}

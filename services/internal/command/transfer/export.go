@@ -4,8 +4,10 @@ package transfer
 import (
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"io"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +19,7 @@ import (
 // exportHeader is a stored format: later releases may add columns, and must go on reading these.
 var exportHeader = []string{
 	"code", "short_url", "url", "title", "created_at", "expires_at", "clicks", "kind", "owner", "any_case", "taken_down", "deleted",
+	"external_id", "purge_at", "erased",
 }
 
 // Export writes links as CSV, and returns their number. If the first page fails it writes nothing.
@@ -33,6 +36,7 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 			guard(l.Code), l.ShortURL, l.URL, titleCell(l.Title), formatTime(l.CreatedAt), formatTime(l.ExpiresAt),
 			strconv.FormatUint(l.Clicks, 10), string(l.Kind), l.Owner,
 			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
+			externalIDCell(l.ExternalID), formatTime(l.PurgeAt), strconv.FormatBool(l.Erased),
 		})
 		if err != nil {
 			return count, err
@@ -76,8 +80,10 @@ func titleCell(title string) string {
 	if !strings.ContainsFunc(title, terminal.IsControl) {
 		return guard(title)
 	}
-	return `'"` + terminal.Escape(jsonEscapes.Replace(title)) + `"`
+	return jsonCell(title)
 }
+
+func jsonCell(text string) string { return `'"` + terminal.Escape(jsonEscapes.Replace(text)) + `"` }
 
 // titleOf decodes only what titleCell would write, so another program's cell that merely looks like it stays as it is.
 func titleOf(cell string) string {
@@ -86,4 +92,29 @@ func titleOf(cell string) string {
 		return title
 	}
 	return unguard(cell)
+}
+
+// externalIDCell puts an apostrophe before every ID. What a spreadsheet would take for a number, a date or a truth
+// value depends on its language, and an ID that it rewrites names another link.
+func externalIDCell(id string) string {
+	switch {
+	case id == "":
+		return ""
+	case strings.ContainsFunc(id, terminal.IsControl), id[0] == '"', id != strings.TrimSpace(id):
+		return jsonCell(id)
+	}
+	return "'" + id
+}
+
+// roundedNumber is what a spreadsheet makes of a long number. Many IDs then read the same.
+var roundedNumber = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+
+func parseExternalID(cell string) (id string, err error) {
+	if roundedNumber.MatchString(cell) {
+		return "", errors.New("a spreadsheet has rounded it: format the column as text, or put an apostrophe before an ID that is meant so")
+	}
+	if strings.HasPrefix(cell, `'"`) && json.Unmarshal([]byte(cell[1:]), &id) == nil && externalIDCell(id) == cell {
+		return id, nil
+	}
+	return strings.TrimPrefix(cell, "'"), nil
 }

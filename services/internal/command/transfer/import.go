@@ -38,7 +38,11 @@ type Importer struct {
 }
 
 // Summary counts the links of an import.
-type Summary struct{ New, Present, Refused int }
+type Summary struct {
+	New, Present, Refused int
+	// Owned counts the owned links among New. The server doesn't say whether it had one already.
+	Owned int
+}
 
 // Run imports r. An error means that it stopped early, and the Summary says how far it came.
 func (im *Importer) Run(ctx context.Context, r io.Reader) (summary Summary, err error) {
@@ -55,7 +59,7 @@ func (im *Importer) Run(ctx context.Context, r io.Reader) (summary Summary, err 
 	size := 0
 	for r := range f.rows() {
 		batch = append(batch, r)
-		size += len(r.link.URL) + len(r.link.Title) + len(r.link.Code) + len(r.link.Alias) + len(r.link.Owner) + len(r.link.Kind)
+		size += len(r.link.URL) + len(r.link.Title) + len(r.link.Code) + len(r.link.Alias) + len(r.link.Owner) + len(r.link.Kind) + len(r.link.ExternalID)
 		if len(batch) == client.MaxBatch || size >= batchBytes {
 			if err := im.send(ctx, batch, &summary); err != nil {
 				return summary, err
@@ -80,6 +84,14 @@ func (im *Importer) send(ctx context.Context, batch []row, summary *Summary) err
 	}
 	for i, r := range batch {
 		result := results[i]
+		// An owned link always gets 200. In a dry run it has a code only if it is stored.
+		owned := r.uncoded && r.link.ExternalID != "" && result.Status == http.StatusOK
+		if owned && !im.DryRun {
+			summary.Owned++
+		}
+		if owned && (!im.DryRun || result.Link.Code == "") {
+			result.Status = http.StatusCreated
+		}
 		if im.DryRun && result.Status == http.StatusCreated {
 			result = im.recall(result)
 		}
@@ -144,8 +156,8 @@ func (im *Importer) resultsOf(ctx context.Context, batch []row) ([]client.Result
 // recall gives a dry run's link the result that it would get after the file's earlier rows.
 func (im *Importer) recall(result client.Result) client.Result {
 	l := result.Link
-	code := maphash.String(im.seed, cmp.Or(l.Code, l.URL)) // a new hash link has no code yet
-	content := maphash.Comparable(im.seed, [...]string{l.URL, l.Title, l.Owner, formatTime(l.ExpiresAt)})
+	code := maphash.String(im.seed, cmp.Or(l.Code, l.URL+" "+l.ExternalID)) // a new hash link or owned link has no code yet
+	content := maphash.Comparable(im.seed, [...]string{l.URL, l.Title, l.Owner, l.ExternalID, formatTime(l.ExpiresAt), formatTime(l.PurgeAt)})
 	switch earlier, seen := im.seen[code]; {
 	case seen && earlier == content:
 		result.Status = http.StatusOK

@@ -103,7 +103,7 @@ func (l layout) guessDateOrder(lines *lineReader) DateOrder {
 			break
 		}
 		cells, count, _ := lines.record(i, l.separator)
-		for _, field := range []Field{Created, Expires} {
+		for _, field := range []Field{Created, Expires, purge} {
 			proven[provenOrder(l.cell(cells, field))] = true
 		}
 		i, size = i+count, size+len(next.text)

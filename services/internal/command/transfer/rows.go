@@ -66,7 +66,7 @@ func (f *file) rows() iter.Seq[row] {
 			}
 			for _, l := range links {
 				uncoded := l.Code == "" && l.Alias == ""
-				if uncoded {
+				if uncoded && l.ExternalID == "" {
 					l = f.withCode(l)
 				}
 				if !yield(row{line: next.number, link: l, uncoded: uncoded}) {
@@ -111,8 +111,6 @@ func (f *file) readRecord(l line) (links []client.NewLink, lines int, err error)
 		return nil, lines, nil
 	case len(cells) > len(f.header):
 		return nil, lines, fmt.Errorf("the row has %d cells and the header %d: put quotes around a cell that has a %q", len(cells), len(f.header), f.separator)
-	case f.cell(cells, URL) == "":
-		return nil, lines, fmt.Errorf("the row has nothing under %q", f.header[f.columns[URL]])
 	}
 	links, err = f.linksOf(cells)
 	return links, lines, err
@@ -127,11 +125,13 @@ func (f *file) linksOf(cells []string) ([]client.NewLink, error) {
 		Kind:      client.Kind(strings.ToLower(f.cell(cells, kind))),
 		CreatedAt: parsed(f, cells, Created, date, &failed), ExpiresAt: parsed(f, cells, Expires, date, &failed),
 		Clicks: parsed(f, cells, Clicks, parseCount, &failed), TakenDown: parsed(f, cells, takenDown, parseBool, &failed),
-		Deleted: parsed(f, cells, deleted, parseBool, &failed) || parsed(f, cells, status, isDeleted, &failed),
+		Deleted:    parsed(f, cells, deleted, parseBool, &failed) || parsed(f, cells, status, isDeleted, &failed),
+		ExternalID: parsed(f, cells, ExternalID, parseExternalID, &failed), PurgeAt: parsed(f, cells, purge, date, &failed),
+		Erased: parsed(f, cells, erased, parseBool, &failed),
 	}
 	foldsCase := parsed(f, cells, anyCase, parseBool, &failed)
 	codes, err := f.codesOf(cells)
-	if err := cmp.Or(failed, err); err != nil {
+	if err := cmp.Or(failed, err, f.checkFilled(l, codes)); err != nil {
 		return nil, err
 	}
 	links := make([]client.NewLink, len(codes))
@@ -144,6 +144,19 @@ func (f *file) linksOf(cells []string) ([]client.NewLink, error) {
 		links[i], l.Clicks = l, 0
 	}
 	return links, nil
+}
+
+// checkFilled refuses a row that lacks a cell which its link needs.
+func (f *file) checkFilled(l client.NewLink, codes []string) error {
+	uncoded := slices.Contains(codes, "")
+	switch {
+	case l.URL == "" && (!l.Erased || uncoded):
+		return fmt.Errorf("the row has nothing under %q", f.header[f.columns[URL]])
+	case uncoded && l.ExternalID == "" && f.columns.has(ExternalID) && l.Kind != client.Hash:
+		// It would get a link that it shares with other rows, in a file that asks for one each.
+		return fmt.Errorf("the row has no code, and nothing under %q: fill it in, or give --external-id-column=-", f.header[f.columns[ExternalID]])
+	}
+	return nil
 }
 
 // parsed keeps the first error in failed.

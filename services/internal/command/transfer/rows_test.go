@@ -181,11 +181,45 @@ func TestWhatIsExportedIsReadBack(t *testing.T) {
 	})
 }
 
+func TestAnExportKeepsExternalIDsPurgeTimesAndTombstones(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		id := rapid.StringMatching(`(['=+@",;\n\r\ta é\\\x1b\x{a0}07-]|'"|\\u001b|TRUE|1\.2E\+15){1,6}`).Draw(t, "id")
+		var file bytes.Buffer
+		_, err := Export(&file, func(yield func(client.Link, error) bool) {
+			yield(client.Link{Code: "a", URL: want.URL, ExternalID: id, ExpiresAt: day, PurgeAt: day.Add(time.Microsecond)}, nil)
+			yield(client.Link{Code: "b", AnyCase: true, Deleted: true, Erased: true}, nil)
+		})
+		require.NoError(t, err)
+		rows, err := csv.NewReader(strings.NewReader(file.String())).ReadAll()
+		require.NoError(t, err)
+		require.Regexp(t, `^'\PC+$`, rows[1][slices.Index(rows[0], "external_id")])
+		links, refusals := read(file.String(), Options{})
+		require.Empty(t, refusals)
+		require.Equal(t, []client.NewLink{
+			{Code: "a", URL: want.URL, ExternalID: id, ExpiresAt: day, PurgeAt: day.Add(time.Microsecond)},
+			{Alias: "b", Deleted: true, Erased: true},
+		}, links)
+	})
+}
+
+func TestRowsWithAnExternalIDAndNoCodeAreOwnedLinks(t *testing.T) {
+	const file = "URL;External ID;Title\na.example;007;\na.example;'008;two\na.example;;\na.example;4,47912E+11;"
+	links, refusals := read(file, Options{})
+	assert.Equal(t, []client.NewLink{{URL: "a.example", ExternalID: "007"}, {URL: "a.example", ExternalID: "008", Title: "two"}}, links)
+	require.Len(t, refusals, 2)
+	assert.Regexp(t, `^line 4: .*nothing under "External ID"`, refusals[0])
+	assert.Regexp(t, `^line 5: .*rounded`, refusals[1])
+
+	links, refusals = read(file, Options{Columns: map[Field]string{ExternalID: Ignore}})
+	assert.Empty(t, refusals)
+	assert.Equal(t, client.NewLink{URL: "a.example", Kind: client.Hash}, links[0])
+}
+
 func TestTitlesOfAVersion1ExportAreReadAsTheyWereWritten(t *testing.T) {
 	manyLines := "x" + strings.Repeat("\n", 1900) + "forged,,https://other.example/\ny"
 	for _, title := range []string{"a\x1bb\tc\u202e", `\u001b`, `"\u001b"`, `'"\u001b"`, "=1", manyLines} {
 		var file bytes.Buffer
-		require.NoError(t, csv.NewWriter(&file).WriteAll([][]string{exportHeader, {"a", "", want.URL, guard(title)}}))
+		require.NoError(t, csv.NewWriter(&file).WriteAll([][]string{exportHeader[:12], {"a", "", want.URL, guard(title)}}))
 		links, refusals := read(file.String(), Options{})
 		require.Empty(t, refusals)
 		assert.Equal(t, []client.NewLink{{Code: "a", URL: want.URL, Title: title}}, links)
@@ -193,13 +227,13 @@ func TestTitlesOfAVersion1ExportAreReadAsTheyWereWritten(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May", `url,title` + "\n" + `a,'"\u001b"`} {
+	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May", `url,title` + "\n" + `a,'"\u001b"`, "url,external_id\na,'007"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
 		links, _ := read(file, Options{})
 		assert.False(t, slices.ContainsFunc(links, func(l client.NewLink) bool {
-			return l.URL == "" || l.Code == "" && l.Alias == "" && l.Kind != client.Hash
-		}), "every link has a URL, and the same code on each run")
+			return l.URL == "" && !l.Erased || l.Code == "" && l.Alias == "" && l.ExternalID == "" && l.Kind != client.Hash
+		}), "every link but an erased one has a URL, and the same code on each run")
 	})
 }
