@@ -15,7 +15,8 @@ export async function detailView(code) {
     heading.textContent = link.title || link.code;
     showSummary(summary, link);
     takedown.textContent = link.taken_down ? "Put back" : "Take down";
-    form.hidden = remove.hidden = link.kind === "hash";
+    form.hidden = remove.hidden = link.kind === "hash" || link.erased;
+    takedown.disabled = link.erased && link.kind === "hash";
     form.elements.url.defaultValue = link.url;
     form.elements.title.defaultValue = link.title;
     form.elements.expires.defaultValue = format.toInput(link.expires_at);
@@ -58,6 +59,9 @@ export async function detailView(code) {
 function showSummary(summary, link) {
   const owner = link.owner ? ` by ${link.owner}` : ", shared by all who shorten this URL";
   fill(summary, { short: link.short_url, url: link.url, made: `Made ${format.date(link.created_at)}${owner}` });
+  const own = [link.external_id && `External ID ${link.external_id}`, link.purge_at && `To be purged ${format.time(link.purge_at)}`];
+  Object.assign(slot(summary, "own"), { textContent: own.filter(Boolean).join(" · "), hidden: !own.some(Boolean) });
+  slot(summary, "url").hidden = !link.url;
   slot(summary, "short").href = link.short_url;
   format.showState(slot(summary, "state"), link);
   const qr = summary.querySelector(".qr");

@@ -9,6 +9,9 @@ export const clicks = (n) => `${number(n)} ${n === 1 ? "click" : "clicks"}`;
 /** @param {string} time in RFC 3339 */
 export const date = (time) => new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 
+/** @param {string} at in RFC 3339 */
+export const time = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 /** @param {string} url */
 export const withoutScheme = (url) => url.replace(/^https?:\/\//, "");
 
@@ -22,13 +25,14 @@ export function toInput(time) {
   return new Date(t - t.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-/** @param {{taken_down: boolean, expires_at: string | null}} link */
-export const isLive = (link) => !link.taken_down && !(link.expires_at && new Date(link.expires_at) <= new Date());
+/** @param {{erased?: boolean, taken_down: boolean, expires_at: string | null}} link */
+export const isLive = (link) => !link.erased && !link.taken_down && !(link.expires_at && new Date(link.expires_at) <= new Date());
 
-/** @param {HTMLElement} badge @param {{taken_down: boolean, expires_at: string | null}} link */
+/** @param {HTMLElement} badge @param {{erased?: boolean, taken_down: boolean, expires_at: string | null}} link */
 export function showState(badge, link) {
   badge.classList.toggle("off", !isLive(link));
-  if (link.taken_down) badge.textContent = "Taken down";
+  if (link.erased) badge.textContent = "Erased";
+  else if (link.taken_down) badge.textContent = "Taken down";
   else if (!isLive(link)) badge.textContent = "Expired";
   else badge.textContent = link.expires_at ? "Expires " + date(link.expires_at) : "";
 }
