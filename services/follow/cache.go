@@ -65,19 +65,20 @@ func (c *cache) lock(name string) (s *stripe, hash uint64) {
 //  1. The lookup reads version 1 from the table.
 //  2. An edit stores version 2. Its record arrives, and finds no entry to replace.
 //  3. The lookup caches version 1, and the edge shows it for 15 minutes.
-func (c *cache) watch(name string) (settle func(found entry)) {
+func (c *cache) watch(name string) (settle func(found entry) (overtaken bool)) {
 	s, _ := c.lock(name)
 	defer s.mu.Unlock()
 	s.overtakenBy[name] = 0
-	return func(found entry) {
+	return func(found entry) (overtaken bool) {
 		s, hash := c.lock(name)
 		defer s.mu.Unlock()
 		s.seen.note(hash, found.version())
 		c.dropOlder(name, found.version()) // they must not outlive the showing of this one
-		if found.kind != noEntry && found.version() >= s.overtakenBy[name] {
+		if overtaken = found.version() < s.overtakenBy[name]; found.kind != noEntry && !overtaken {
 			set(c.lookedUp, name, found)
 		}
 		delete(s.overtakenBy, name)
+		return overtaken
 	}
 }
 
@@ -89,7 +90,7 @@ func (c *cache) watch(name string) (settle func(found entry)) {
 //
 // So the stripe remembers versions for longer than the cache keeps entries.
 func (c *cache) announce(l *link.Link, now time.Time) {
-	name, e := l.ID().String(), newEntry(hashLink, l, now.Add(freshFor))
+	name, e := l.ID().String(), newEntry(hashLink, l, now)
 	if l.Named() {
 		e.kind, e.freshUntil = announcedLink, 0
 	}
@@ -110,11 +111,13 @@ func (c *cache) hasSeenNewer(name string, version uint64) bool {
 	return s.seen.highest(hash) > version
 }
 
-// evict forgets name, and what a lookup in flight finds for it.
+// evict is for a record that can't be read, and so may be of any version. It forgets name, and what a lookup in flight
+// finds for it. Only the table's word on it counts from then on.
 func (c *cache) evict(name string) {
-	s, _ := c.lock(name)
+	s, hash := c.lock(name)
 	defer s.mu.Unlock()
 	s.overtake(name, math.MaxUint64)
+	s.seen.note(hash, math.MaxUint64)
 	c.dropOlder(name, math.MaxUint64)
 }
 

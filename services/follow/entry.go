@@ -36,8 +36,13 @@ type entry struct {
 
 const entryHeadSize = 9
 
-func newEntry(k kind, l *link.Link, freshUntil time.Time) entry {
-	return entry{kind: k, freshUntil: freshUntil.UnixMicro(), body: l.AppendTo(nil)}
+func newEntry(k kind, l *link.Link, now time.Time) entry {
+	e := entry{kind: k, freshUntil: now.Add(freshFor).UnixMicro(), body: l.AppendTo(nil)}
+	// Once an owned link is purged it may be made again, with the same code and a low version.
+	if l.Owned() && l.PurgeMicros != 0 {
+		e.freshUntil = min(e.freshUntil, max(l.PurgeMicros, now.Add(time.Second).UnixMicro()))
+	}
+	return e
 }
 
 func (e entry) fresh(now time.Time) bool { return now.UnixMicro() < e.freshUntil }
@@ -45,6 +50,15 @@ func (e entry) fresh(now time.Time) bool { return now.UnixMicro() < e.freshUntil
 // isLink reports whether the edge has seen a stored link under this very ID.
 func (e entry) isLink() bool {
 	return e.kind == hashLink || e.kind == namedLink || e.kind == announcedLink
+}
+
+// provesLink reports whether the table must have a link under this ID. One that is past its purge time may be gone.
+func (e entry) provesLink(now time.Time) bool {
+	if !e.isLink() {
+		return false
+	}
+	purge := link.GistOf(e.body).PurgeMicros
+	return purge == 0 || now.UnixMicro() < purge
 }
 
 func (e entry) version() uint64 {

@@ -27,6 +27,8 @@ type finding struct {
 	source prometheus.Counter
 	// fromTable is set if the entry is the table's word, and so may be cached.
 	fromTable bool
+	// overtaken is set if the log has announced a later version meanwhile.
+	overtaken bool
 	number    uint64 // the lookup's place in the order of their beginnings
 }
 
@@ -42,7 +44,7 @@ func (r *resolver) lookUp(id link.ID, favoured bool) finding {
 	settle := r.cache.watch(id.String())
 	found := r.newLookup(id, favoured).steps()
 	if found.fromTable {
-		settle(found.entry)
+		found.overtaken = settle(found.entry)
 	} else {
 		settle(entry{})
 	}
@@ -78,7 +80,7 @@ func (l *lookup) steps() finding {
 	//   3. Pending drops the command, and says that it has none either.
 	var pending []byte
 	var pendingErr error
-	if mayBePending := link.HasHashShape(l.id.Code) && !old.isLink(); mayBePending {
+	if mayBePending := link.HasHashShape(l.id.Code) && !old.provesLink(l.now()); mayBePending {
 		ctx, cancel := l.until(pendingPercent)
 		pending, pendingErr = l.pending.Earliest(ctx, l.id)
 		cancel()
@@ -89,15 +91,18 @@ func (l *lookup) steps() finding {
 	if err == nil {
 		return l.found(stored, l.sources.table)
 	}
-	knownToExist := pending != nil || old.isLink()
-	if errors.Is(err, table.ErrNotFound) && !knownToExist {
+	absent := errors.Is(err, table.ErrNotFound) && !old.provesLink(l.now())
+	if absent && pending != nil {
+		return finding{entry: entry{kind: pendingLink, body: pending}, source: l.sources.pending}
+	}
+	if absent {
 		if stored, err = l.read(l.table, tablePercent, l.links.Alias); err == nil {
 			return l.found(stored, l.sources.table)
 		}
 	}
 
 	// 6. No link, if every source that could have it has said so. Otherwise the best that the edge has of its own.
-	if errors.Is(err, table.ErrNotFound) && !knownToExist && pendingErr == nil {
+	if absent && errors.Is(err, table.ErrNotFound) && pendingErr == nil {
 		return finding{err: errNoLink, source: l.sources.absent}
 	}
 	return l.withoutTable(l.id, pending)
@@ -105,7 +110,7 @@ func (l *lookup) steps() finding {
 
 func (l *lookup) found(stored *link.Link, source prometheus.Counter) finding {
 	l.overrides.Observe(stored)
-	e := newEntry(hashLink, stored, l.now().Add(freshFor))
+	e := newEntry(hashLink, stored, l.now())
 	if stored.Code != l.id.Code {
 		e.kind, e.body = otherSpelling, []byte(stored.Code)
 	} else if stored.Named() {

@@ -64,3 +64,18 @@ func TestAFloodOfOwnedLinksNeitherEvictsOthersNorStopsTheirCaching(t *testing.T)
 	assert.Equal(t, []any{first, first}, []any{e.shows(hot.Code), e.shows("a")})
 	assert.Equal(t, 2.0, e.Metric("shortline_follows_total", "cache"))
 }
+
+func TestAPurgedLinkIsForgottenAndCanBeMadeAgain(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{})
+	ending := w.Owned("1", first, fmt.Sprintf(`,"expires_at":%q,"purge_at":%[1]q`, time.Now().Add(time.Minute).Format(time.RFC3339)))
+	w.store(ending)
+	require.Equal(t, first, e.shows(ending.Code))
+	w.Advance(2 * time.Minute)
+	require.Equal(t, 410, e.shows(ending.Code))
+	require.NoError(t, w.Links.Sweep(t.Context(), 0, 1, nil))
+	w.Advance(time.Second)
+	assert.Equal(t, 404, e.shows(ending.Code))
+	w.Send(w.Owned("1", first, ""))
+	assert.Equal(t, first, e.shows(ending.Code))
+}

@@ -356,3 +356,17 @@ func TestVersionsRememberTheLatestLinks(t *testing.T) {
 		}
 	})
 }
+
+func TestARequestTakesNoOvertakenLinkFromAnEarlierLookup(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{})
+	w.name(&link.Link{Code: "a", Url: first})
+	reached, release := e.HoldAnswer(dt.Get, "a")
+	early := e.showsLater("a")
+	<-reached
+	w.publishTo(e, w.edit())
+	late := e.showsLater("a")
+	dt.Await(t, "both requests to wait", func() bool { return waitingRequests() == 2 })
+	release()
+	assert.Equal(t, []any{first, second}, []any{<-early, <-late})
+}

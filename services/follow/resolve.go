@@ -119,7 +119,7 @@ func (r *resolver) exact(id link.ID, client netip.Addr, now time.Time) (entry, e
 func own(id link.ID) link.ID { return link.ID{Domain: id.Domain, Code: strings.Clone(id.Code)} }
 
 // share joins the lookup of id that is in flight, or starts one. From one that began before this request it takes
-// only a link, because of this race:
+// only a link that is still the latest, because of this race:
 //
 //  1. A lookup finds no link, and has not yet returned.
 //  2. The link is made, and its maker is answered.
@@ -138,7 +138,7 @@ func (r *resolver) share(id link.ID, favoured bool) finding {
 		})
 		select {
 		case result := <-flight:
-			if found := result.Val.(finding); found.err == nil || found.number > before {
+			if found := result.Val.(finding); found.err == nil && !found.overtaken || found.number > before {
 				return found
 			}
 		case <-ctx.Done():

@@ -210,7 +210,7 @@ func addPastClicks(t *testing.T, data, code string) (total int) {
 			Codes: []string{code, code, code, code}, VisitorIndexes: []uint32{0, 1, 2, 3}, Counts: []uint32{5 * n, 3 * n, n, n / 2},
 		}}})
 		require.NoError(t, err)
-		require.NoError(t, dir.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, nil, value))
+		require.NoError(t, dir.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, eventlog.Record{Value: value}))
 		total += 9 * int(n)
 	}
 	return total

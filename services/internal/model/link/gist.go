@@ -19,6 +19,7 @@ func (l *Link) AppendTo(b []byte) []byte {
 type Gist struct {
 	URL            []byte
 	Version        uint64
+	PurgeMicros    int64
 	ExpiresMicros  int64
 	Named, Deleted bool
 }
@@ -30,6 +31,7 @@ const (
 	ownerField   = 8
 	expiresField = 10
 	deletedField = 11
+	purgeField   = 16
 )
 
 // GistOf reads what AppendTo wrote. Unlike Protobuf's own decoder it allocates nothing: URL points into encoded.
@@ -50,6 +52,8 @@ func GistOf(encoded []byte) (g Gist) {
 				g.Version = number
 			case expiresField:
 				g.ExpiresMicros = int64(number)
+			case purgeField:
+				g.PurgeMicros = int64(number)
 			case deletedField:
 				g.Deleted = number != 0
 			}

@@ -244,7 +244,7 @@ func TestTheTableAndTheGistCarryEveryField(t *testing.T) {
 		require.NoError(r, err)
 		require.True(r, l.Equal(stored), "%v", stored.Message())
 		gist := link.GistOf(l.AppendTo(nil))
-		require.Equal(r, []any{l.Url, l.Version, l.ExpiresMicros, l.Deleted}, []any{string(gist.URL), gist.Version, gist.ExpiresMicros, gist.Deleted})
+		require.Equal(r, []any{l.Url, l.Version, l.ExpiresMicros, l.Deleted, l.PurgeMicros, l.Named()}, []any{string(gist.URL), gist.Version, gist.ExpiresMicros, gist.Deleted, gist.PurgeMicros, gist.Named})
 	})
 }
 
