@@ -9,8 +9,10 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/command/progress"
 	"github.com/shortline-dev/shortline/services/internal/command/repair"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
 
 // tableRule says whether a command can work in a data folder whose table lacks what its log has.
@@ -60,4 +62,10 @@ func (b *backends) startFolder(ctx context.Context) error {
 		b.deployment.Logger.Info("rebuilt log.db", "links", summary.Written.Load())
 	}
 	return b.folder.Start()
+}
+
+func (b *backends) backUp(withAdminKey bool) (write func(io.Writer) error, err error) {
+	return b.folder.Backup(withAdminKey, func(stored func(table.Address) (table.Item, error)) datadir.Censor {
+		return links.Censor{Stored: stored, Now: b.deployment.Now()}
+	})
 }

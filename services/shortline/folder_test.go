@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -20,6 +21,8 @@ import (
 	"github.com/stretchr/testify/require"
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
@@ -412,16 +415,14 @@ func TestAStalledDownloadDoesNotGrowTheTable(t *testing.T) {
 	f := folder{t: t, path: t.TempDir()}
 	f.serve().stop()
 	// The table must be more than the sockets can buffer, even when compressed.
-	db, err := bolt.Open(f.file("table.db"), 0o600, nil)
+	dir, err := datadir.Open(f.path, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
-	require.NoError(t, db.Update(func(tx *bolt.Tx) error {
-		ballast, err := tx.CreateBucket([]byte("ballast"))
-		require.NoError(t, err)
-		noise := make([]byte, 24<<20)
+	for i := range 96 {
+		noise := make([]byte, 256<<10)
 		rand.Read(noise)
-		return ballast.Put([]byte("noise"), noise)
-	}))
-	require.NoError(t, db.Close())
+		require.NoError(t, dir.Table.Put(t.Context(), table.Item{Address: table.Address{Partition: fmt.Sprint(i), Sort: "noise"}, Version: 1, Data: noise}, 0))
+	}
+	require.NoError(t, dir.Close())
 	used := func() int { return len(bytes.TrimRight(f.read("table.db"), "\x00")) }
 	s := f.serve()
 	before, names := used(), len(f.sums())

@@ -183,7 +183,7 @@ func (f manageFlags) wire(p *process) error {
 		Rate: ratelimit.Rate{PerSecond: f.APIRate, Burst: f.APIBurst},
 	}
 	if p.folder != nil {
-		config.Backup = p.folder.Backup
+		config.Backup = p.backUp
 	}
 	manage.Register(p.mux, p.deployment, config)
 	return nil

@@ -99,7 +99,7 @@ func Open(path string, format int, buckets ...[]byte) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	if now, _ := newestMeta(f.file); now.txID != found.txID { // its last holder wrote while it was verified
+	if readHead(f.file).txID != found.txID { // its last holder wrote while it was verified
 		return nil, errors.Join(inUse(path), f.Close())
 	}
 	return f, nil

@@ -3,6 +3,8 @@ package boltfile_test
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -100,7 +102,9 @@ func TestASnapshotIsOfOneMomentInBothFiles(t *testing.T) {
 	}
 	for range 20 {
 		toA, toB := copyFile(t), copyFile(t)
-		require.NoError(t, boltfile.Snapshot(a, b, toA, toB))
+		require.NoError(t, boltfile.Snapshot(a, b, func(inA, inB *boltfile.Moment) error {
+			return errors.Join(inA.CopyTo(toA.Name(), copyBucket), inB.CopyTo(toB.Name(), copyBucket))
+		}))
 		copyA, copyB := open(t, toA.Name(), 1), open(t, toB.Name(), 1)
 		assert.Equal(t, "value", get(t, copyB))
 		assert.GreaterOrEqual(t, copyA.Standing().Commits, copyB.Standing().PeerCommits)
@@ -108,11 +112,36 @@ func TestASnapshotIsOfOneMomentInBothFiles(t *testing.T) {
 	}
 }
 
+func copyBucket(from *bolt.Tx, to *boltfile.Copy) error {
+	return errors.Join(to.Enter(0, bucket), from.Bucket(bucket).ForEach(to.Put))
+}
+
 func TestSnapshotReportsAFailedWrite(t *testing.T) {
-	a, closed := open(t, newPath(t), 1), copyFile(t)
-	require.NoError(t, closed.Close())
-	require.ErrorContains(t, boltfile.Snapshot(a, open(t, newPath(t), 1), copyFile(t), closed), os.ErrClosed.Error())
+	a := open(t, newPath(t), 1)
+	require.ErrorIs(t, boltfile.Snapshot(a, open(t, newPath(t), 1), func(inA, _ *boltfile.Moment) error {
+		return inA.CopyTo(filepath.Join(t.TempDir(), "missing", "copy.db"), copyBucket)
+	}), os.ErrNotExist)
 	put(t, a, "writes go on")
+}
+
+func TestACopyOfManyCommitsIsWholeAndHasNothingThatWasReplaced(t *testing.T) {
+	a, to, large := open(t, newPath(t), 1), copyFile(t), make([]byte, 1000)
+	put(t, a, "replaced")
+	put(t, a, "value")
+	require.NoError(t, boltfile.Snapshot(a, open(t, newPath(t), 1), func(inA, _ *boltfile.Moment) error {
+		return inA.CopyTo(to.Name(), func(from *bolt.Tx, to *boltfile.Copy) error {
+			err := errors.Join(copyBucket(from, to), to.Enter(7, []byte("outer"), []byte("inner")))
+			for range 10_000 {
+				err = errors.Join(err, to.Append(large))
+			}
+			return err
+		})
+	}))
+	content, err := io.ReadAll(to)
+	require.NoError(t, err)
+	assert.False(t, bytes.Contains(content, []byte("replaced")))
+	assert.InEpsilon(t, 12_000_000, len(content), 0.2)
+	assert.Equal(t, "value", get(t, open(t, to.Name(), 1)))
 }
 
 // Version 1 doesn't know the seal, and leaves it behind as it writes.

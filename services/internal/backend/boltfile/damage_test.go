@@ -46,7 +46,7 @@ func FuzzOpen(f *testing.F) {
 	source := twoBuckets(f)
 	whole, err := os.ReadFile(source.path)
 	require.NoError(f, err)
-	found, _ := newestMeta(source.file)
+	found := readHead(source.file)
 	whole = whole[:int64(found.pages)*found.pageSize]
 	for page := range uint32(found.pages) {
 		for _, at := range []uint32{0, 8, 10, 12, 16, 20, 24, 28} {

@@ -46,22 +46,27 @@ func readMeta(r io.ReaderAt, at int64) (meta, bool) {
 		m.pageSize >= minPageSize && m.pageSize <= maxPageSize
 }
 
-// newestMeta returns the one that bbolt would use, and how many of the two are sound. With none it guesses the size
-// of a page.
-func newestMeta(r io.ReaderAt) (newest meta, sound int) {
-	newest.pageSize = int64(os.Getpagesize())
+// head is the meta page that bbolt would use, and how many of the two are sound.
+type head struct {
+	meta
+	sound int
+}
+
+// readHead guesses the size of a page if neither is sound.
+func readHead(r io.ReaderAt) head {
+	h := head{meta: meta{pageSize: int64(os.Getpagesize())}}
 	if first, ok := readMeta(r, 0); ok {
-		newest, sound = first, 1
+		h = head{first, 1}
 	}
 	for at := int64(minPageSize); at <= maxPageSize; at *= 2 {
 		if second, ok := readMeta(r, at); ok && second.pageSize == at {
-			if sound == 0 || second.txID > newest.txID {
-				newest = second
+			if h.sound == 0 || second.txID > h.txID {
+				h.meta = second
 			}
-			return newest, sound + 1
+			return head{h.meta, h.sound + 1}
 		}
 	}
-	return newest, sound
+	return h
 }
 
 // page starts with its header, and takes in the pages that it overflows into.

@@ -14,7 +14,7 @@ func Salvage(path string, take func(key, value []byte) error) error {
 	if err != nil {
 		return err
 	}
-	m, _ := newestMeta(file)
+	m := readHead(file)
 	pages := uint64(info.Size() / m.pageSize)
 	for id := range pages {
 		if p, unreadable := readPage(file, m.pageSize, id, pages); unreadable == nil {

@@ -32,12 +32,16 @@ func Verify(file *os.File, name string) error {
 
 const anyFormat = 1 << 30
 
-func verify(file *os.File, path string, format int) (c contents, err error) {
+func verify(file *os.File, path string, format int) (contents, error) {
+	return readHead(file).verify(file, path, format)
+}
+
+func (h head) verify(file *os.File, path string, format int) (c contents, err error) {
 	info, err := file.Stat()
 	if err != nil {
 		return c, err
 	}
-	if c, err = walk(file, info.Size()); err == nil {
+	if c, err = h.walk(file, info.Size()); err == nil {
 		if c.format, err = strconv.Atoi(string(c.stamps[formatKey])); err != nil {
 			err = errors.New("it has no format stamp")
 		} else if c.format > format {
@@ -78,8 +82,8 @@ type walker struct {
 }
 
 // walk refuses all that bbolt's own check would panic at.
-func walk(file io.ReaderAt, size int64) (contents, error) {
-	m, sound := newestMeta(file)
+func (h head) walk(file io.ReaderAt, size int64) (contents, error) {
+	m, sound := h.meta, h.sound
 	if sound == 0 {
 		return contents{}, errors.New("its head is unreadable")
 	}

@@ -137,15 +137,16 @@ func (d *Dir) logHalf(inTable *event.Settings) (h half, other bool, err error) {
 	return h, other, cmp.Or(err, newer)
 }
 
-// lacksNewestLink relies on a link being stored before it is published.
+// lacksNewestLink relies on a link being stored before it is published. It passes over owned links, which a purge
+// deletes from the table.
 func (d *Dir) lacksNewestLink(ctx context.Context) (bool, error) {
 	newest := new(link.Link)
 	err := d.Log.Backwards(eventlog.Links, func(value []byte) bool {
 		l, corrupt := link.Decode(value)
-		if corrupt == nil {
+		if corrupt == nil && !l.Owned() {
 			newest = l
 		}
-		return corrupt != nil
+		return newest.Code == ""
 	})
 	if err != nil || newest.Code == "" {
 		return false, err

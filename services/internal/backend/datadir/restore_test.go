@@ -11,11 +11,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/tool/durable"
 )
 
+type keepAll struct{}
+
+func (keepAll) Item(item table.Item) (table.Item, error)              { return item, nil }
+func (keepAll) Record(_ eventlog.Topic, value []byte) ([]byte, error) { return value, nil }
+
+func uncensored(func(table.Address) (table.Item, error)) Censor { return keepAll{} }
+
 func backupOf(t *testing.T, d *Dir) string {
-	write, err := d.Backup(true)
+	write, err := d.Backup(true, uncensored)
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "backup.zip")
 	require.NoError(t, durable.WriteFile(path, write))
@@ -97,7 +106,7 @@ func TestADamagedFolderIsNotBackedUp(t *testing.T) {
 	defer d.Close()
 	changed := bytes.ReplaceAll(whole[tableFile], []byte("example.com/42/"), []byte("example.org/42/"))
 	require.NoError(t, os.WriteFile(d.file(tableFile), changed, 0o600))
-	_, err = d.Backup(true)
+	_, err = d.Backup(true, uncensored)
 	require.ErrorContains(t, err, d.file(tableFile)+" is damaged")
 	assert.Len(t, readFiles(t, d.path), len(whole))
 }

@@ -63,18 +63,10 @@ func (l *Log) expired(ctx context.Context, name eventlog.Topic) (from, to int64,
 		records := tx.Bucket(t.bucket)
 		from = firstOffset(records, end)
 		to, err = search(records, from, end, time.Now().Add(-name.Retention()))
-		if err != nil || name != eventlog.Commands {
-			return err
+		if name == eventlog.Commands { // one that the writer hasn't reached is the only copy of its link
+			to = min(to, leastCommitted(groupsOf(tx, t)))
 		}
-		// A command that the writer hasn't reached is the only copy of its link.
-		groups := groupsOf(tx, t)
-		if first, _ := groups.Cursor().First(); first == nil {
-			to = from
-		}
-		return groups.ForEach(func(_, committed []byte) error {
-			to = min(to, decodeInt(committed))
-			return nil
-		})
+		return err
 	})
 	return from, to, err
 }

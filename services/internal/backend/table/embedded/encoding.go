@@ -101,6 +101,12 @@ func ownerKey(owner string, created time.Time, key table.Address) []byte {
 	return append(binary.BigEndian.AppendUint64(ownerPrefix(owner), ^toMicros(created)), itemKey(key)...)
 }
 
+// listedKey returns the item's key in an ownerKey.
+func listedKey(listing []byte) []byte {
+	length, n := binary.Uvarint(listing)
+	return listing[n+int(length)+timeBytes:]
+}
+
 func appendSized(b []byte, s string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }

@@ -28,7 +28,7 @@ func (s *Table) ByOwner(ctx context.Context, owner, cursor string, limit int) (t
 	return s.list(ctx, owner, limit, func(tx *bolt.Tx, add func(key, value []byte) bool) {
 		items, c := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket).Cursor()
 		for listing, _ := c.Seek(start); bytes.HasPrefix(listing, prefix); listing, _ = c.Next() {
-			if key := listing[len(prefix)+timeBytes:]; !add(key, items.Get(key)) {
+			if key := listedKey(listing); !add(key, items.Get(key)) {
 				return
 			}
 		}

@@ -1,0 +1,121 @@
+package links
+
+import (
+	"errors"
+	"time"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// Censor keeps what is erased or purged out of a backup. It doesn't wait for the sweep, nor for an erasure that has
+// stopped halfway: a link's code item decides.
+type Censor struct {
+	// Stored reads the table that is being copied, and returns the zero Item for none.
+	Stored func(table.Address) (table.Item, error)
+	Now    time.Time
+}
+
+// link returns nil if the table has none.
+func (c Censor) link(id link.ID) (*link.Link, error) {
+	item, err := c.Stored(Address(id))
+	if err != nil || item.Version == 0 {
+		return nil, err
+	}
+	l, err := linkOf(id, item)
+	if err != nil {
+		return nil, err
+	}
+	return l.AsOf(c.Now), nil
+}
+
+// Item returns what a backup may hold of an item, or the zero Item. The due items stay, so a folder that is restored
+// finishes the purges.
+func (c Censor) Item(item table.Item) (table.Item, error) {
+	switch id := link.ParseID(item.Address.Partition); item.Address {
+	case Address(id):
+		l, err := linkOf(id, item)
+		if err != nil || !l.Purged(c.Now) {
+			return item, err
+		}
+		return *itemOf(l.AsOf(c.Now)), nil
+	case ClicksAddress(id):
+		if l, err := c.link(id); l == nil || l.Erased {
+			return table.Item{}, err
+		}
+	}
+	return item, nil
+}
+
+// Record returns what a backup may hold of a record's value, or nil. There is no telling whose a corrupt one is, so
+// that goes. One of a newer format may be the only copy of a link, so it stays.
+func (c Censor) Record(topic eventlog.Topic, value []byte) ([]byte, error) {
+	e, err := event.Unmarshal(value)
+	keep := errors.Is(err, event.ErrNewer)
+	switch {
+	case err != nil:
+		err = nil
+	case topic == eventlog.Commands:
+		keep, err = c.keepsCommand(value)
+	case topic == eventlog.Clicks:
+		return c.clicks(e)
+	case e.GetCollision() != nil: // only a hash link's has its URL
+		var l *link.Link
+		l, err = c.link(link.ParseID(e.GetCollision().LongerCode))
+		keep = l == nil || l.Named() || !l.Erased
+	default:
+		keep = true
+	}
+	if !keep {
+		return nil, err
+	}
+	return value, err
+}
+
+// keepsCommand looks for the command's link where the writer would, which after a collision is under a longer code.
+func (c Censor) keepsCommand(value []byte) (bool, error) {
+	d, corrupt := link.DecodeCommand(value)
+	if corrupt != nil {
+		return false, nil //nolint:nilerr // the writer would only park it
+	}
+	for length := range len(d.Spare) + 1 {
+		switch stored, err := c.link(link.ID{Domain: d.Domain, Code: d.Code + d.Spare[:length]}); {
+		case stored == nil: // a later state is published only once it is stored, so its link has been swept
+			return d.Version == 1 && !d.Purged(c.Now), err
+		case stored.SameAs(d.Link):
+			return !stored.Erased, nil
+		}
+	}
+	return d.Version == 1 && !d.Purged(c.Now), nil
+}
+
+// clicks keeps the counts of links that are stored and not erased, and only their visitors.
+func (c Censor) clicks(e *event.Event) ([]byte, error) {
+	record := e.GetClicks()
+	if record == nil || len(record.VisitorIndexes) != len(record.Codes) || len(record.Counts) != len(record.Codes) {
+		return nil, nil
+	}
+	kept := &event.Clicks{Source: record.Source, Sequence: record.Sequence, CountedMicros: record.CountedMicros}
+	places := map[uint32]uint32{} // a visitor's index in record to that in kept
+	for i, name := range record.Codes {
+		l, err := c.link(link.ParseID(name))
+		if err != nil {
+			return nil, err
+		}
+		visitor := record.VisitorIndexes[i]
+		if l == nil || l.Erased || int(visitor) >= len(record.Visitors) {
+			continue
+		}
+		if _, placed := places[visitor]; !placed {
+			places[visitor], kept.Visitors = uint32(len(kept.Visitors)), append(kept.Visitors, record.Visitors[visitor])
+		}
+		kept.Codes, kept.Counts = append(kept.Codes, name), append(kept.Counts, record.Counts[i])
+		kept.VisitorIndexes = append(kept.VisitorIndexes, places[visitor])
+	}
+	if len(kept.Codes) == 0 {
+		return nil, nil
+	}
+	return event.Marshal(&event.Event{Version: e.Version, Body: &event.Event_Clicks{Clicks: kept}})
+}
