@@ -1,6 +1,7 @@
 -- wrk -s load.lua URL -- follow FILE    asks for the codes in FILE, at random
 --                     -- unknown        asks for codes that don't exist
 --                     -- create PREFIX  shortens new URLs
+--                     -- owned PREFIX KEY SIZE  sends batches of new owned links
 local count = 0
 
 function init(args)
@@ -15,6 +16,17 @@ function init(args)
     target = function() return requests[math.random(#requests)] end
   elseif args[1] == "unknown" then
     target = function() return string.format("GET /x%010d", math.random(2 ^ 30)) .. rest end
+  elseif args[1] == "owned" then
+    local links = {}
+    for i = 1, tonumber(args[4]) do
+      links[i] = string.format('{"url":"%s@-%d","external_id":"message-@-%d"}', args[2], i, i)
+    end
+    local body = '{"links":[' .. table.concat(links, ",") .. "]}"
+    local headers = { Authorization = "Bearer " .. args[3], ["Content-Type"] = "application/json" }
+    target = function()
+      count = count + 1
+      return wrk.format("POST", "/api/v1/batch", headers, (body:gsub("@", tostring(count))))
+    end
   else
     target = function()
       count = count + 1

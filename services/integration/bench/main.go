@@ -23,7 +23,7 @@ import (
 var (
 	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx")
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, flood, size, mix, overload")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, owned, sustained, flood, size, mix, overload")
 	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
 )
 
@@ -39,6 +39,8 @@ type bench struct {
 	kafka       *backends.Kafka
 	table       *backends.DynamoDB
 	results     results
+	// length is that of one run of wrk.
+	length time.Duration
 }
 
 func main() {
@@ -61,7 +63,7 @@ func run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	b := &bench{ctx: ctx}
+	b := &bench{ctx: ctx, length: *duration}
 	if b.dir, err = os.MkdirTemp("", "shortline-bench"); err != nil {
 		return err
 	}
@@ -88,8 +90,8 @@ func run(ctx context.Context) (err error) {
 		name string
 		run  func() error
 	}{
-		{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer}, {"mix", b.mix},
-		{"overload", b.overload},
+		{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer},
+		{"owned", b.owned}, {"sustained", b.sustained}, {"mix", b.mix}, {"overload", b.overload},
 	} {
 		if wanted.MatchString(part.name) && ctx.Err() == nil {
 			log.Println("measuring", part.name)
@@ -102,6 +104,12 @@ func run(ctx context.Context) (err error) {
 	return err
 }
 
+// halveRuns is for loads that leave a backlog. wrk counts in whole seconds.
+func (b *bench) halveRuns() (restore func()) {
+	b.length = max(*duration/2, time.Second)
+	return func() { b.length = *duration }
+}
+
 func (b *bench) deploy() (*rig.Deployment, error) {
 	return rig.NewDeployment(b.binary, b.dir, b.kafka.Addrs, b.table.Endpoint(), partitions)
 }
@@ -111,6 +119,9 @@ var limited = map[string][]string{
 	"shorten": {"--shorten-rate=10000000", "--shorten-burst=10000000"},
 	"follow":  {"--follow-rate=10000000", "--follow-burst=10000000"},
 }
+
+// patientEdge sends every create through Kafka, even while the broker is still warming up.
+var patientEdge = append([]string{"--publish-timeout=5s"}, limited["shorten"]...)
 
 func startOnFirstCore(p *rig.Process) error {
 	p.Argv = append([]string{"taskset", "-c", "0"}, p.Argv...)

@@ -10,6 +10,7 @@ import (
 
 // sample is one run.
 type sample struct {
+	requests  int64
 	perSecond float64
 	cpu       time.Duration // of the server, for each request
 	p50, p99  time.Duration
@@ -49,6 +50,14 @@ func (r *row) median(of func(sample) float64) float64 {
 	return median(values)
 }
 
+// millis is empty for work that has no answers to time.
+func (r *row) millis(of func(sample) time.Duration) string {
+	if ms := r.median(func(s sample) float64 { return of(s).Seconds() * 1e3 }); ms > 0 {
+		return fmt.Sprintf("%.2f", ms)
+	}
+	return ""
+}
+
 // ratio is the median of each round's ratio, since the machine's speed drifts between rounds.
 func (r *row) ratio(of func(sample) float64) string {
 	if r.baseline == nil {
@@ -69,8 +78,8 @@ func (r *results) print(w io.Writer) {
 	}
 	for _, row := range r.rows {
 		if len(row.samples) > 0 {
-			fmt.Fprintf(w, "| %s | %.0f | %s | %.1f | %s | %.2f | %.2f | %.0f |\n", row.name, row.median(rate), row.ratio(rate), row.median(cpu), row.ratio(cpu),
-				row.median(func(s sample) float64 { return s.p50.Seconds() * 1e3 }), row.median(func(s sample) float64 { return s.p99.Seconds() * 1e3 }),
+			fmt.Fprintf(w, "| %s | %.0f | %s | %.1f | %s | %s | %s | %.0f |\n", row.name, row.median(rate), row.ratio(rate), row.median(cpu), row.ratio(cpu),
+				row.millis(func(s sample) time.Duration { return s.p50 }), row.millis(func(s sample) time.Duration { return s.p99 }),
 				row.median(func(s sample) float64 { return s.memoryMB }))
 		}
 	}

@@ -45,7 +45,7 @@ type wrkResult struct{ Requests, Micros, Refused, Broken, P50, P99 int64 }
 func (b *bench) wrk(url string, conns int, args ...string) (result wrkResult, err error) {
 	script := filepath.Join(rig.Root(), "services", "integration", "bench", "load.lua")
 	out, err := rig.Command(b.ctx, slices.Concat([]string{
-		"taskset", "-c", "1", "wrk", "-t1", "-c" + strconv.Itoa(conns), fmt.Sprintf("-d%.0fs", duration.Seconds()), "-s", script, url, "--",
+		"taskset", "-c", "1", "wrk", "-t1", "-c" + strconv.Itoa(conns), fmt.Sprintf("-d%.0fs", b.length.Seconds()), "-s", script, url, "--",
 	}, args)...).CombinedOutput()
 	if _, line, found := bytes.Cut(out, []byte("RESULT ")); err == nil && found {
 		return result, json.Unmarshal(line, &result)
@@ -80,6 +80,7 @@ func (b *bench) measure(s server, conns int, check func() error, args ...string)
 	return sample{
 		perSecond: float64(result.Requests) / float64(result.Micros) * 1e6, cpu: (after - before) / time.Duration(result.Requests),
 		p50: time.Duration(result.P50) * time.Microsecond, p99: time.Duration(result.P99) * time.Microsecond, memoryMB: memory,
+		requests: result.Requests,
 	}, nil
 }
 
