@@ -12,8 +12,16 @@ Parameters:
     AllowedPattern: "|arn:[a-z-]+:kafka:[a-z0-9-]+:[0-9]{12}:cluster/[^/*]+/[^/*]+"
     ConstraintDescription: must be empty, or the ARN of an MSK cluster
     Description: An MSK cluster with IAM access control. Giving it makes a second policy for each service, for Kafka.
+  WarmWriteUnits:
+    Type: Number
+    Default: 4000
+    MinValue: 4000
+    Description: >-
+      The write units a second that the table and each index can take at once. A new table has 4000.
+      AWS charges once for an increase, and it cannot be undone.
 
 Conditions:
+  IsWarmed: { Fn::Not: [{ Fn::Equals: [{ Ref: WarmWriteUnits }, "4000"] }] }
   UsesMsk: { Fn::Not: [{ Fn::Equals: [{ Ref: MskClusterArn }, ""] }] }
 
 Resources:
@@ -26,6 +34,8 @@ Resources:
       BillingMode: PAY_PER_REQUEST
       DeletionProtectionEnabled: true
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+      TimeToLiveSpecification: { AttributeName: purge_at, Enabled: true }
+      WarmThroughput: { Fn::If: [IsWarmed, { WriteUnitsPerSecond: { Ref: WarmWriteUnits } }, { Ref: "AWS::NoValue" }] }
       AttributeDefinitions:
         - { AttributeName: pk, AttributeType: S }
         - { AttributeName: sk, AttributeType: S }
@@ -37,12 +47,14 @@ Resources:
         - { AttributeName: sk, KeyType: RANGE }
       GlobalSecondaryIndexes:
         - IndexName: by-code
+          WarmThroughput: { Fn::If: [IsWarmed, { WriteUnitsPerSecond: { Ref: WarmWriteUnits } }, { Ref: "AWS::NoValue" }] }
           KeySchema:
             - { AttributeName: code, KeyType: HASH }
           Projection:
             ProjectionType: INCLUDE
             NonKeyAttributes: [url, created, version, taken_down, takedown_version, format]
         - IndexName: by-owner
+          WarmThroughput: { Fn::If: [IsWarmed, { WriteUnitsPerSecond: { Ref: WarmWriteUnits } }, { Ref: "AWS::NoValue" }] }
           KeySchema:
             - { AttributeName: listed_for, KeyType: HASH }
             - { AttributeName: created, KeyType: RANGE }
@@ -57,7 +69,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem"]
             Resource: { Fn::Sub: "${Table.Arn}" }
 
   WriterPolicy:
@@ -69,8 +81,11 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:GetItem", "dynamodb:PutItem"]
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem", "dynamodb:DeleteItem"]
             Resource: { Fn::Sub: "${Table.Arn}" }
+          - Effect: Allow
+            Action: ["dynamodb:Query"]
+            Resource: { Fn::Sub: "${Table.Arn}/index/by-owner" }
 
   FollowPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -96,7 +111,7 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Scan"]
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem", "dynamodb:Scan"]
             Resource: { Fn::Sub: "${Table.Arn}" }
           - Effect: Allow
             Action: ["dynamodb:Query"]
@@ -111,7 +126,10 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: ["dynamodb:DescribeTable", "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Scan"]
+            Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem", "dynamodb:Scan"]
+            Resource: { Fn::Sub: "${Table.Arn}" }
+          - Effect: Allow
+            Action: ["dynamodb:DescribeTable", "dynamodb:DescribeTimeToLive", "dynamodb:UpdateTimeToLive"]
             Resource: { Fn::Sub: "${Table.Arn}" }
           - Effect: Allow
             Action: ["dynamodb:Query"]
@@ -234,6 +252,7 @@ Resources:
           - Effect: Allow
             Action: ["kafka-cluster:WriteData"]
             Resource:
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
           - Effect: Allow

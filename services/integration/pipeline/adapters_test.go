@@ -2,8 +2,11 @@ package pipeline_test
 
 import (
 	"crypto/rand"
+	"fmt"
 	"net/http"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +38,51 @@ func TestStoreContract(t *testing.T) {
 		require.NoError(t, s.Setup(t.Context()))
 		return s
 	})
+}
+
+// The stub of the unit tests can't show that a real server reads our statements as we mean them.
+func TestConcurrentPutsAreBatchedWhereThereIsPartiQL(t *testing.T) {
+	const count = 300
+	var batches, singles atomic.Int32
+	s, err := rig.OpenTable(watchTable(t, func(operation string, _ []byte) {
+		switch operation {
+		case "BatchExecuteStatement":
+			batches.Add(1)
+		case "PutItem":
+			singles.Add(1)
+		}
+	}), rand.Text())
+	require.NoError(t, err)
+	require.NoError(t, s.Setup(t.Context()))
+	item := func(i int, title string) table.Item {
+		item := tabletest.Link(fmt.Sprint("code", i))
+		item.Title, item.Data, item.AnyCase = title, []byte{0, byte(i)}, true
+		item.Owner, item.ListedFor, item.Purge = "o", "o", time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
+		return item
+	}
+	const odd = "'?\"\\}\n é"
+	require.NoError(t, rig.Each(count, count, func(i int) error { return s.Put(t.Context(), item(i, odd), 0) }))
+	require.NoError(t, rig.Each(count, count, func(i int) error {
+		assert.Equal(t, &table.ConflictError{Existing: item(i, odd)}, s.Put(t.Context(), item(i, "rival"), 0))
+		return nil
+	}))
+	t.Logf("%d batches, %d single puts", batches.Load(), singles.Load())
+	if onDynoxide {
+		assert.Less(t, singles.Load(), int32(count))
+	} else {
+		assert.EqualValues(t, 1, batches.Load())
+	}
+}
+
+func TestPurgingIsOnWhereThereIsTTL(t *testing.T) {
+	s, err := rig.OpenTable(dynamoDB.Endpoint(), rand.Text())
+	require.NoError(t, err)
+	require.NoError(t, s.Setup(t.Context()))
+	for range 2 {
+		on, err := s.EnablePurging(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, onDynoxide, on)
+	}
 }
 
 func TestTLSAndSASL(t *testing.T) {

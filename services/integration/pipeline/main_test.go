@@ -34,6 +34,16 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// onDynoxide is true in the second of the two runs that "make test-integration" makes.
+var onDynoxide = os.Getenv("SHORTLINE_TEST_TABLE") == "dynoxide"
+
+func startTable(ctx context.Context) (*backends.DynamoDB, error) {
+	if onDynoxide {
+		return backends.StartDynoxide(ctx)
+	}
+	return backends.StartDynamoDB(ctx)
+}
+
 func runWithBackends(m *testing.M) (status int, err error) {
 	dir, err := os.MkdirTemp("", "shortline-pipeline")
 	if err != nil {
@@ -50,7 +60,7 @@ func runWithBackends(m *testing.M) (status int, err error) {
 	}()
 	var starting errgroup.Group
 	starting.Go(func() (err error) { binary, err = rig.Build(dir); return err })
-	starting.Go(func() (err error) { dynamoDB, err = backends.StartDynamoDB(context.Background()); return err })
+	starting.Go(func() (err error) { dynamoDB, err = startTable(context.Background()); return err })
 	starting.Go(func() (err error) {
 		broker, err = backends.StartKafka(context.Background(), brokerOptions())
 		return err

@@ -152,6 +152,10 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	requireStatus(t, http.StatusNotFound, follow.Follow("noSuchCode1"))
 	requireStatus(t, http.StatusConflict, manage.API("POST", "/links", map[string]string{"url": "https://example.com/", "alias": code}))
 
+	owned := manage.API("POST", "/links", map[string]string{"url": urls[0], "external_id": "message-1"})
+	requireStatus(t, http.StatusOK, owned)
+	require.NoError(t, follow.Follow(owned.Code()).Is(http.StatusFound, urls[0]))
+
 	// The writer commits these only once it has published an override, a link and a reject.
 	events := eventlog.NewClient(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
@@ -176,6 +180,9 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	require.NoError(t, rig.Await(func() error { return follow.Follow("named").Is(http.StatusFound, rival.Url) }))
 	requireStatus(t, http.StatusNoContent, manage.API("PUT", "/takedowns/"+code, nil))
 	require.NoError(t, rig.Await(func() error { return follow.Follow(code).Is(http.StatusGone, "") }))
+
+	requireStatus(t, http.StatusNoContent, manage.API("DELETE", "/links/"+owned.Code()+"?erase=true", nil))
+	require.NoError(t, rig.Await(func() error { return follow.Follow(owned.Code()).Is(http.StatusGone, "") }))
 
 	for _, source := range []string{"--from-table", "--since=all"} {
 		_, err := d.Run("replay", as("setup", source)...)
