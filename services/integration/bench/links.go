@@ -75,3 +75,9 @@ func (b *bench) creating(r *row, p *rig.Process, conns int) contender {
 		return b.measure(serverOf(p), conns, check, "create", fmt.Sprint(urlPrefix, rand.Uint32(), "-"))
 	}}
 }
+
+// shortenSome makes a backlog that Dynoxide stores in a few seconds. It also warms up a new broker, which could
+// otherwise answer nothing in the whole of a short run.
+func shortenSome(edge *rig.Process) error {
+	return rig.Each(2000, connections, func(int) error { return edge.Shorten(newURL()).Is(http.StatusOK, "") })
+}

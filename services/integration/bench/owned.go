@@ -31,7 +31,7 @@ func (b *bench) owned() error {
 	}
 	defer d.Close()
 	shorten, manage := hashed.Add("shorten", patientEdge...), d.Add("manage")
-	if err := errors.Join(startOnFirstCore(shorten), startOnFirstCore(manage)); err != nil {
+	if err := errors.Join(startOnFirstCore(shorten), startOnFirstCore(manage), shortenSome(shorten)); err != nil {
 		return err
 	}
 	base := b.results.add("create, an edge on Kafka, beside the owned links", nil)

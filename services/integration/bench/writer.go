@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"time"
 
@@ -15,8 +14,6 @@ import (
 const (
 	stubDelay  = 5 * time.Millisecond
 	itemsALink = 2
-	// dynoxideLinks is a backlog that Dynoxide stores in a few seconds.
-	dynoxideLinks = 2000
 )
 
 // writer lets a real writer, on one core, work off the backlog that an edge has just made on the same core.
@@ -95,7 +92,7 @@ func (b *bench) writerOnDynoxide(edge *row) error {
 	}
 	drain := draining(d, shorten, writer, func(int) error { return d.AwaitWriter() })
 	return alternate(contender{b.results.add("stored by a writer, in Dynoxide", edge), func() (sample, error) {
-		if err := rig.Each(dynoxideLinks, connections, func(int) error { return shorten.Shorten(newURL()).Is(http.StatusOK, "") }); err != nil {
+		if err := shortenSome(shorten); err != nil {
 			return sample{}, err
 		}
 		return drain()
@@ -130,6 +127,7 @@ func (b *bench) tailing(d *rig.Deployment, shorten *rig.Process, create, store f
 	}
 	defer follow.Kill()
 	idle, _, idleErr := serverOf(follow).usage()
+	warmErr := shortenSome(shorten)
 	_, createErr := create()
 	tailedCommands, _, commandsErr := serverOf(follow).usage()
 	_, storeErr := store()
@@ -138,5 +136,5 @@ func (b *bench) tailing(d *rig.Deployment, shorten *rig.Process, create, store f
 	micros := func(d time.Duration) float64 { return d.Seconds() * 1e6 / count }
 	b.results.note("Tailing cost a follow edge %.1f µs of CPU for each command, and %.1f µs for each link.",
 		micros(tailedCommands-idle), micros(tailedLinks-tailedCommands))
-	return errors.Join(idleErr, createErr, commandsErr, storeErr, linksErr, countErr)
+	return errors.Join(idleErr, warmErr, createErr, commandsErr, storeErr, linksErr, countErr)
 }
