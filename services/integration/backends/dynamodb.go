@@ -37,6 +37,11 @@ func StartDynoxide(ctx context.Context) (*DynamoDB, error) {
 	return startTableServer(ctx, dynoxideImage, "dynoxide", "--host", "0.0.0.0", "--port", "8000", "--db-path", "/tmp/tables.db")
 }
 
+// StartDynoxideInMemory is StartDynoxide for a test that stores much. Its data does not outlive Kill.
+func StartDynoxideInMemory(ctx context.Context) (*DynamoDB, error) {
+	return startTableServer(ctx, dynoxideImage, "dynoxide", "--host", "0.0.0.0", "--port", "8000")
+}
+
 func startTableServer(ctx context.Context, image string, command ...string) (*DynamoDB, error) {
 	addrs, err := freeAddrs(1)
 	if err != nil {

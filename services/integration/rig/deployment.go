@@ -126,6 +126,8 @@ func (d *Deployment) AwaitGroup(group string, topic eventlog.Topic) error {
 		if err != nil {
 			return err
 		}
+		// Asking takes CPU from the group, so a long backlog is left alone for less time than it could be done in.
+		time.Sleep(min(time.Duration(least)*10*time.Microsecond, time.Second))
 	}
 	return nil
 }
