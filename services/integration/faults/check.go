@@ -17,6 +17,9 @@ var (
 	ErrWorksAtOnce = errors.New("promise 3, an answered link works at once")
 	ErrNeverBack   = errors.New("promise 4, a code keeps its owner and an edge never goes back")
 	ErrOutage      = errors.New("promise 6, any one backend may be down")
+	ErrFirstWins   = errors.New("the first create of an owned link wins")
+	ErrOnce        = errors.New("an owned link is stored and listed once")
+	ErrErased      = errors.New("an erased link leaves nothing in the table")
 	ErrClicks      = errors.New("a click counts once")
 	ErrUnanswered  = errors.New("an edge that is up answers")
 	ErrRewound     = errors.New("only a new topic is read from its start again")
@@ -29,11 +32,13 @@ var OutageRows = []string{"writer", "DynamoDB", "Kafka", "both"}
 // Least is what a run must have to count.
 type Least struct {
 	Creates, Faults int
+	// Owned is for each of these: owned links, their repeats with other fields, their edits and their erasures.
+	Owned int
 	// Rows are those of the table of outages that it must try.
 	Rows []string
 }
 
-// gone stands for a link that is deleted or taken down, in place of its URL.
+// gone stands for a link that is deleted, erased or taken down, in place of its URL.
 const gone = "gone"
 
 // state is one that a link was asked to take.
@@ -57,6 +62,7 @@ func Check(h History, least Least) error {
 	c.readChanges()
 	c.checkFollows()
 	c.checkEnd()
+	c.checkOwned(least)
 	c.checkClicks()
 	c.checkAnswers()
 	c.checkRewinds()
@@ -80,15 +86,16 @@ func (c *checker) breaks(promise error, format string, args ...any) {
 func (c *checker) readChanges() {
 	codes := map[string]string{}
 	for _, op := range c.Ops {
-		if op.Kind == Follow || op.Kind == Create && !op.succeeded() {
+		derived := op.Kind == Create || op.Kind == Own // only the answer tells the code
+		if op.Kind == Follow || op.Kind == Read || derived && !op.succeeded() {
 			continue
 		}
 		url := op.URL
-		if op.Kind == Remove {
+		if op.Kind == Remove || op.Kind == Erase {
 			url = gone
 		}
 		states := c.states[op.Code]
-		if op.Kind == Create {
+		if derived {
 			if earlier, ok := codes[url]; ok && earlier != op.Code {
 				c.breaks(ErrSameCode, "%s got %s and %s", url, earlier, op.Code)
 			}
@@ -153,14 +160,19 @@ func (c *checker) checkFollows() {
 	}
 }
 
+// lastAnswered returns the latest of the states that a client has heard of, or -1.
+func lastAnswered(states []state) int {
+	for i, s := range slices.Backward(states) {
+		if s.answered != 0 {
+			return i
+		}
+	}
+	return -1
+}
+
 func (c *checker) checkEnd() {
 	for code, states := range c.states {
-		answered := -1
-		for i, s := range states {
-			if s.answered != 0 {
-				answered = i
-			}
-		}
+		answered := lastAnswered(states)
 		if answered < 0 {
 			continue
 		}

@@ -79,7 +79,7 @@ func startCluster(t *testing.T, binary, dir string) *cluster {
 		c.writers = append(c.writers, c.add(t, "writer", "--click-interval=1s", "--writer-concurrency=32"))
 		c.shorten = append(c.shorten, c.add(t, "shorten"))
 		c.follow = append(c.follow, c.add(t, "follow", "--cache-mb=64", "--replay=all"))
-		c.manage = append(c.manage, c.add(t, "manage"))
+		c.manage = append(c.manage, c.add(t, "manage", "--dynamodb-endpoint", "http://"+c.tableWire.Addr+managePath))
 	}
 	return c
 }

@@ -37,9 +37,9 @@ var (
 const maxRounds = 12
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	least, perSecond, holdFor := Least{Creates: 2000, Faults: 20}, 100, time.Second
+	least, perSecond, holdFor := Least{Creates: 2000, Faults: 20, Owned: 10}, 100, time.Second
 	if *long {
-		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100}, 200, 3*time.Second
+		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100, Owned: 100}, 200, 3*time.Second
 	}
 	chosen, err := regexp.Compile(*only)
 	require.NoError(t, err, "-only")
@@ -183,16 +183,20 @@ func (r *run) readRewinds(t *testing.T) {
 func (tr *traffic) readEnd(t *testing.T, h *History) {
 	assert.NoError(t, tr.AwaitWriter())
 	h.Ops, h.Stored, h.Last = tr.ops, map[string]string{}, map[string]Op{}
+	h.Titles, h.Holders, h.Direct = map[string]string{}, map[string][]string{}, tr.tableProxy.directSince(tr.began)
+	catalog := tr.Links.In(urlSearch{tr.Table, h.Holders})
 	for cursor := ""; ; {
-		page, err := tr.Links.Scan(t.Context(), cursor, 1000)
+		page, err := catalog.Scan(t.Context(), cursor, 1000)
 		require.NoError(t, err)
 		for _, l := range page.Links {
-			h.Stored[l.Code] = l.Url
+			h.Stored[l.Code], h.Titles[l.Code] = cmp.Or(l.Url, gone), l.Title
 		}
 		if cursor = page.Next; cursor == "" {
 			break
 		}
 	}
+
+	h.Listed = tr.readListed(t)
 
 	cold := tr.add(t, "follow", "--replay=0", "--lookup-timeout=10s", "--lookup-rate=100000")
 	codes := slices.Collect(maps.Keys(h.Stored))

@@ -9,12 +9,18 @@ type Kind int
 
 // Create shortens a URL. Name makes a named link, Edit gives it another URL, and Remove deletes a link or takes
 // it down. One client makes all changes to one link, and repeats each until it is answered.
+//
+// Own creates an owned link, or repeats that create, alone or as a member of a batch. Read asks the keyed API for
+// such a link, and Erase erases it.
 const (
 	Create Kind = iota
 	Follow
 	Name
 	Edit
 	Remove
+	Own
+	Read
+	Erase
 )
 
 // Op is one request and its answer.
@@ -29,6 +35,8 @@ type Op struct {
 	Code    string
 	// URL is the one that was sent or, for a Follow, the Location.
 	URL string
+	// Title is the one that an Own sent, or that a Read got. It tells the creates of one link apart.
+	Title string
 	// Click is set for a Follow that counts as one.
 	Click bool
 	// Interrupted is set if the edge's own process was paused or stopped meanwhile.
@@ -65,10 +73,18 @@ type History struct {
 	Outages map[string][]error
 	// Killed are the runs of edges that ended by SIGKILL.
 	Killed map[int64]bool
+	// Direct has the title of each owned link that a manage service itself tried to store, and when it first did.
+	Direct map[string]time.Duration
 
-	// These are read once all is mended. Stored is each code's URL in the table, Last is a follow of each code on
-	// an edge with an empty cache, and Clicks is the statistics.
+	// These are read once all is mended. Stored is each code's URL in the table, or gone if it has none. Last is a
+	// follow of each code on an edge with an empty cache, and Clicks is the statistics.
 	Stored map[string]string
 	Last   map[string]Op
 	Clicks map[string]uint64
+	// Titles has each code's title in the table, and Listed the number of times that it is in the sender's list.
+	Titles map[string]string
+	Listed map[string]int
+	// Holders names, for each URL of an owned link, the items of the table that have it anywhere. A code item's name
+	// is its code.
+	Holders map[string][]string
 }

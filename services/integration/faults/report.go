@@ -96,6 +96,8 @@ func (h History) Report() string {
 	b.WriteString(tallyOf(h.Ops, Create).line("creates", 500*time.Millisecond))
 	b.WriteString(tallyOf(h.Ops, Follow).line("follows", 300*time.Millisecond))
 	fmt.Fprintf(&b, "named links: %d, edits: %d, deletes and takedowns: %d\n", tallyOf(h.Ops, Name).succeeded, tallyOf(h.Ops, Edit).succeeded, tallyOf(h.Ops, Remove).succeeded)
+	owned := countOwned(ownedLinks(h.Ops))
+	fmt.Fprintf(&b, "owned links: %d, of which %d were repeated with other fields, %d edited and %d erased\n", owned.made, owned.repeated, owned.edited, owned.erased)
 	var counted, fewest, most uint64
 	lower, upper := h.ClickBounds()
 	for code := range upper {

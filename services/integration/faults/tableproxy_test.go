@@ -15,6 +15,9 @@ import (
 	"time"
 )
 
+// managePath ends the table's address for the manage services, so that the proxy can tell their calls from the others'.
+const managePath = "/manage"
+
 // tableProxy adds what the DynamoDB stand-in lacks: throttling, and an index that lags.
 type tableProxy struct {
 	forward   *httputil.ReverseProxy
@@ -24,6 +27,8 @@ type tableProxy struct {
 	// frozen is when the index stopped following the table, or zero.
 	frozen time.Time
 	first  map[string]indexed
+	// direct has the title of each new link that a manage service has put, and when it first did.
+	direct map[string]time.Time
 }
 
 // indexed is the first version of a URL item.
@@ -36,7 +41,7 @@ func newTableProxy(addr string) *tableProxy {
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: addr})
 	forward.Transport = &http.Transport{MaxIdleConnsPerHost: 1024}
 	forward.ErrorLog = log.New(io.Discard, "", 0)
-	return &tableProxy{forward: forward, first: map[string]indexed{}}
+	return &tableProxy{forward: forward, first: map[string]indexed{}, direct: map[string]time.Time{}}
 }
 
 // freezeIndex makes the index miss all later links, and all takedowns.
@@ -54,6 +59,10 @@ func (p *tableProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
+	if strings.HasPrefix(r.URL.Path, managePath) {
+		r.URL.Path = "/"
+		p.noteDirect(body)
+	}
 	switch {
 	case p.throttled.Load() && rand.N(10) < 7:
 		answer(w, http.StatusBadRequest, map[string]string{"__type": "com.amazonaws.dynamodb.v20120810#ProvisionedThroughputExceededException"})
@@ -82,6 +91,31 @@ func (p *tableProxy) remember(put []byte) {
 	if _, known := p.first[item.Code.S]; !known {
 		p.first[item.Code.S] = indexed{time.Now(), whole.Item}
 	}
+}
+
+func (p *tableProxy) noteDirect(body []byte) {
+	var put struct {
+		Item struct{ Title, Version struct{ S, N string } }
+	}
+	if json.Unmarshal(body, &put) != nil || put.Item.Version.N != "1" {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.direct[put.Item.Title.S]; !known {
+		p.direct[put.Item.Title.S] = time.Now()
+	}
+}
+
+// directSince gives the times of the direct puts, counted from began.
+func (p *tableProxy) directSince(began time.Time) map[string]time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	direct := map[string]time.Duration{}
+	for title, at := range p.direct {
+		direct[title] = at.Sub(began)
+	}
+	return direct
 }
 
 func (p *tableProxy) query(body []byte) (items []json.RawMessage, frozen bool) {

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -16,11 +17,12 @@ import (
 )
 
 const (
-	creators, owners, clickers = 16, 2, 2
-	burstClients               = 16
+	creators, owners, senders, clickers = 16, 2, 2, 2
+	burstClients                        = 16
 	// A quicker retry would swell the report's share of 503s.
 	burstRetryGap    = 250 * time.Millisecond
-	changesPerSecond = 40
+	changesPerSecond = 28
+	sendsPerSecond   = 12
 	clicksPerSecond  = 50
 )
 
@@ -41,8 +43,8 @@ type traffic struct {
 	changed []string // the codes that an owner is done with
 }
 
-// record runs one request to s.
-func (tr *traffic) record(op Op, s *service, send func() rig.Answer) Op {
+// ask runs one request to s, and adds its times and its status to op.
+func (tr *traffic) ask(op Op, s *service, send func() rig.Answer) (Op, rig.Answer) {
 	interruptions := s.interruptions.Load()
 	op.Edge, op.Run, op.Start = s.Name, s.run.Load(), time.Since(tr.began)
 	answer := send()
@@ -51,12 +53,26 @@ func (tr *traffic) record(op Op, s *service, send func() rig.Answer) Op {
 	if op.Status == 0 {
 		op.Failure = string(answer.Body)
 	}
+	return op, answer
+}
+
+// record runs one request to s, and keeps it in the history.
+func (tr *traffic) record(op Op, s *service, send func() rig.Answer) Op {
+	op, answer := tr.ask(op, s, send)
 	switch op.Kind {
 	case Create:
 		op.Code = answer.Code()
 	case Follow:
 		op.URL = answer.Location
+	case Read:
+		var body struct{ Title string }
+		_ = json.Unmarshal(answer.Body, &body) // the checker refuses a link with no title
+		op.Title = body.Title
 	}
+	return tr.keep(op)
+}
+
+func (tr *traffic) keep(op Op) Op {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	tr.ops = append(tr.ops, op)
@@ -123,6 +139,7 @@ func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int) {
 	}
 	start(creators, createsPerSecond, func(random *rand.Rand, _ *rate.Limiter) { tr.createAndFollow(random) })
 	start(owners, changesPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.liveALife(ctx, random, pace) })
+	start(senders, sendsPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.sendAndChange(ctx, random, pace) })
 	start(clickers, clicksPerSecond, func(random *rand.Rand, _ *rate.Limiter) {
 		edge, code := pick(random, tr.follow), pick(random, tr.clicked)
 		tr.record(Op{Kind: Follow, Code: code, Click: true}, edge, func() rig.Answer { return edge.Click(code) })
