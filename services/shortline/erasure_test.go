@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -74,7 +75,7 @@ func TestABackupHasNoByteOfAnErasedLink(t *testing.T) {
 		})
 	}
 	staying := []string{"kept-url", "kept-id", "kept.example"}
-	words := append(staying, "owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example")
+	words := slices.Concat(staying, []string{"owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example"})
 	require.Equal(t, words, wordsIn(t, s.backUp(), words...))
 
 	for _, code := range []string{owned, named, hash} {
@@ -146,8 +147,8 @@ func TestABackupWaitsForNeitherTheWriterNorTheSweep(t *testing.T) {
 		return file
 	}
 	staying := []string{"url-of-stillToCome", "kept.example"}
-	due := append(staying, "url-of-purgedLater", "id-of-purgedLater", "url-of-chosen", "url-of-neverStored", "gone.example")
-	words := append(due, "url-of-erasedOwned", "id-of-erasedOwned", "url-of-loser", "url-of-reject")
+	due := slices.Concat(staying, []string{"url-of-purgedLater", "id-of-purgedLater", "url-of-chosen", "url-of-neverStored", "gone.example"})
+	words := slices.Concat(due, []string{"url-of-erasedOwned", "id-of-erasedOwned", "url-of-loser", "url-of-reject"})
 	assert.Equal(t, due, wordsIn(t, backUpAt(now), words...))
 	backup := backUpAt(now.Add(2 * time.Hour))
 	assert.Equal(t, staying, wordsIn(t, backup, words...))
@@ -181,6 +182,6 @@ func TestAFolderStartsAfterItsNewestLinkIsSwept(t *testing.T) {
 	require.NoError(t, db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte("boltfile")).Delete([]byte("seal")) }))
 	require.NoError(t, db.Close())
 	for _, f.path = range []string{f.path, restoredFrom(t, backup).path} {
-		f.checkServes().api(f.key, 404, "GET", "/links/"+code, "")
+		f.checkServes().awaitShowing(code, 404)
 	}
 }
