@@ -90,14 +90,12 @@ func (d *Dir) lack(name string) string {
 	return "is missing"
 }
 
-var settingsAddress = table.Address{Partition: "#settings", Sort: "settings"}
-
 func (d *Dir) tableHalf(ctx context.Context) (half, error) {
 	if d.Table == nil {
 		return half{}, nil
 	}
 	h := half{Standing: d.Table.File().Standing(), torn: d.Table.File().Torn()}
-	item, err := d.Table.Get(ctx, settingsAddress)
+	item, err := d.Table.Get(ctx, table.SettingsAddress)
 	if errors.Is(err, table.ErrNotFound) {
 		return h, nil
 	}

@@ -242,7 +242,7 @@ func TestACopyThatLacksOnlyTheLastCommitIsOld(t *testing.T) {
 func TestAFirstStartThatWasKilledBetweenItsSettingsHasNoGap(t *testing.T) {
 	source := filled(t)
 	defer source.Close()
-	settings, err := source.Table.Get(t.Context(), settingsAddress)
+	settings, err := source.Table.Get(t.Context(), table.SettingsAddress)
 	require.NoError(t, err)
 	d, err := Open(t.TempDir(), quiet)
 	require.NoError(t, err)

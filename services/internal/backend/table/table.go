@@ -22,6 +22,9 @@ const CodeSort = "code"
 // CodeAddress names the code item of a link. Its partition key is the code.
 func CodeAddress(code string) Address { return Address{Partition: code, Sort: CodeSort} }
 
+// SettingsAddress names the item of the deployment's settings.
+var SettingsAddress = Address{Partition: "#settings", Sort: "settings"}
+
 // Item is a row of the table. Zero fields are not stored. Times are kept to the microsecond, in UTC.
 type Item struct {
 	Address Address

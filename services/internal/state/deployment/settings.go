@@ -14,8 +14,6 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 )
 
-var settingsAddress = table.Address{Partition: "#settings", Sort: "settings"}
-
 func settingsEvent(settings *event.Settings) *event.Event {
 	return &event.Event{Body: &event.Event_Settings{Settings: settings}}
 }
@@ -43,7 +41,7 @@ func (d *Deployment) record(ctx context.Context, change func(*event.Settings) (*
 	if err := d.tail.CatchUp(ctx); err != nil {
 		return err
 	}
-	known, err := table.GetOrZero(ctx, d.Table, settingsAddress)
+	known, err := table.GetOrZero(ctx, d.Table, table.SettingsAddress)
 	if err != nil {
 		return err
 	}
@@ -70,11 +68,11 @@ func (d *Deployment) record(ctx context.Context, change func(*event.Settings) (*
 }
 
 func (d *Deployment) settingsMessage(settings *event.Settings) eventlog.Message {
-	return d.Log.Message(eventlog.Overrides, settingsAddress.Partition, settingsEvent(settings))
+	return d.Log.Message(eventlog.Overrides, table.SettingsAddress.Partition, settingsEvent(settings))
 }
 
 func (d *Deployment) settingsItem(settings *event.Settings) table.Item {
-	return table.Item{Address: settingsAddress, Version: settings.Version, Data: d.settingsMessage(settings).Value}
+	return table.Item{Address: table.SettingsAddress, Version: settings.Version, Data: d.settingsMessage(settings).Value}
 }
 
 // RestoreSettings copies the settings to a table that lacks them.
@@ -129,7 +127,7 @@ func otherSecret(settings *event.Settings, codes *shortcode.Generator) error {
 
 // storedSettings returns nil if the table has none.
 func (d *Deployment) storedSettings(ctx context.Context) (*event.Settings, error) {
-	item, err := table.GetOrZero(ctx, d.Table, settingsAddress)
+	item, err := table.GetOrZero(ctx, d.Table, table.SettingsAddress)
 	if err != nil {
 		return nil, err
 	}
