@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -46,6 +45,8 @@ func (s *service) findOwn(ctx context.Context, r request) (*link.Link, error) {
 		return nil, err
 	case !r.caller.Reaches(l):
 		return nil, errNoLink
+	case l.Erased && l.Named():
+		return nil, link.Refuse(link.ErrGone, "This link has been erased.")
 	case l.Deleted:
 		return nil, errDeleted
 	}
@@ -75,9 +76,12 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 }
 
 func (s *service) delete(ctx context.Context, r request) (int, any, error) {
-	if erase, err := strconv.ParseBool(cmp.Or(r.query("erase"), "false")); err != nil {
-		return 0, nil, badRequest("The parameter erase must be true or false.")
-	} else if erase {
+	// A caller who means to erase must never be told that all is well after a mere delete.
+	query := r.queryArgs()
+	switch erase, err := strconv.ParseBool(string(query.Peek("erase"))); {
+	case query.Has("erase") && err != nil, query.Has("erased"):
+		return 0, nil, badRequest("To erase a link, send erase=true.")
+	case erase:
 		return s.erase(ctx, r)
 	}
 	return s.change(ctx, r, fasthttp.StatusNoContent, func(l *link.Link) error {

@@ -86,12 +86,14 @@ func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error
 	return shown, err
 }
 
-// query parses afresh, since the request's own QueryArgs would keep their buffers for as long as the connection lasts.
-func (r request) query(name string) string {
-	var args fasthttp.Args
+// queryArgs parses afresh, since the request's own would keep their buffers for as long as the connection lasts.
+func (r request) queryArgs() *fasthttp.Args {
+	args := new(fasthttp.Args)
 	args.ParseBytes(r.http.URI().QueryString())
-	return string(args.Peek(name))
+	return args
 }
+
+func (r request) query(name string) string { return string(r.queryArgs().Peek(name)) }
 
 func (r request) limit(fallback int) (int, error) {
 	const maxLimit = 1000

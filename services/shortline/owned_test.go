@@ -31,6 +31,7 @@ func TestTheLifeOfAnOwnedLink(t *testing.T) {
 			assert.Equal(t, made.Body, s.api(key, 200, "POST", "/links", strings.Replace(request, "First", "Later", 1)).Body)
 		}
 		repeat()
+		s.api(key, 200, "POST", "/links", strings.Replace(request, "{", `{"code":"`+code+`",`, 1)) // as its row in an export
 		read := s.api(key, 200, "GET", "/links/"+code, "")
 		assert.Equal(t, []string{"First", "order-1", "named"}, []string{read.Text("title"), read.Text("external_id"), read.Text("kind")})
 		s.api(other, 404, "GET", "/links/"+code, "")
@@ -52,7 +53,8 @@ func TestBadOwnedLinksNameTheirField(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve", embeddedFlags(t)...)
 	for fields, cause := range map[string]string{
-		`"external_id":""`: "external_id", `"external_id":7`: "external_id", `"external_id":"a","kind":"hash"`: "external_id",
+		`"external_id":""`: "external_id", `"external_id":7`: "external_id", `"external_id":"\ud800"`: "surrogate",
+		`"external_id":"a","kind":"hash"`:                                       "external_id",
 		`"external_id":"` + strings.Repeat("é", 128) + `"`:                      "255 bytes",
 		`"purge_at":"2999-01-01T00:00:00Z"`:                                     "expires_at",
 		`"purge_at":"2999-01-01T00:00:00Z","expires_at":"2999-01-02T00:00:00Z"`: "earlier",
@@ -63,7 +65,9 @@ func TestBadOwnedLinksNameTheirField(t *testing.T) {
 	s.api(adminKey, 201, "POST", "/links", `{"url":"example.com","alias":"a","external_id":"a","expires_at":"2999-01-01T00:00:00Z","purge_at":"2999-01-01T00:00:00Z"}`)
 	s.api(adminKey, 400, "PATCH", "/links/a", `{"expires_at":null}`)
 	s.api(adminKey, 400, "PATCH", "/links/a", `{"external_id":"b"}`)
-	assert.Equal(t, 400, s.raw.Do("DELETE", "/api/v1/links/a?erase=please", "", "Authorization: Bearer "+adminKey).Status)
+	for _, query := range []string{"erase=please", "erase", "erase=", "erased=true"} {
+		assert.Equal(t, 400, s.raw.Do("DELETE", "/api/v1/links/a?"+query, "", "Authorization: Bearer "+adminKey).Status, query)
+	}
 	assert.Equal(t, 302, s.raw.Get("/a").Status)
 }
 

@@ -33,7 +33,7 @@ func (d Draft) Made(stored *Link) bool {
 	asked := d.Clone()
 	asked.Code, asked.AnyCase = stored.Code, asked.AnyCase || stored.AnyCase
 	asked.CreatedMicros, asked.ImportedClicks, asked.Version = stored.CreatedMicros, stored.ImportedClicks, stored.Version
-	asked.TakenDown, asked.TakedownVersion = stored.TakenDown, stored.TakedownVersion
+	asked.TakenDown, asked.TakedownVersion, asked.Digest = stored.TakenDown, stored.TakedownVersion, stored.Digest
 	return asked.Equal(stored)
 }
 

@@ -78,13 +78,9 @@ func (l *Link) Format() uint32 {
 
 // Erase leaves a tombstone: only what keeps the code from others, and a repeat from bringing the link back.
 func (l *Link) Erase() {
-	purge := l.PurgeMicros
 	*l = Link{
 		Domain: l.Domain, Code: l.Code, AnyCase: l.AnyCase, Owner: l.Owner, Digest: l.Digest, CreatedMicros: l.CreatedMicros,
 		Version: l.Version, TakenDown: l.TakenDown, TakedownVersion: l.TakedownVersion, Deleted: l.Named(), Erased: true,
-	}
-	if l.Owned() {
-		l.PurgeMicros = purge
 	}
 }
 
@@ -101,13 +97,16 @@ func (l *Link) Purged(now time.Time) bool {
 	return !l.PurgeTime().IsZero() && !now.Before(l.PurgeTime())
 }
 
-// AsOf returns l or, once it is purged, its tombstone.
+// AsOf returns l or, once it is purged, its tombstone. That of an owned link keeps the purge time, as it is to go too.
 func (l *Link) AsOf(now time.Time) *Link {
-	if l.Purged(now) {
-		l = l.Clone()
-		l.Erase()
+	if !l.Purged(now) {
+		return l
 	}
-	return l
+	tombstone := l.Clone()
+	if tombstone.Erase(); l.Owned() {
+		tombstone.PurgeMicros = l.PurgeMicros
+	}
+	return tombstone
 }
 
 // SetTakenDown takes l down or puts it back, in a version above its own and above known.

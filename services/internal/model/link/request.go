@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 )
@@ -111,6 +112,10 @@ func (r Request) checkExternalID() error {
 	const maxBytes = 255
 	if r.ExternalID != nil && (*r.ExternalID == "" || len(*r.ExternalID) > maxBytes) {
 		return Refuse(ErrInvalid, "The field external_id must have 1 to %d bytes, and has %d.", maxBytes, len(*r.ExternalID))
+	}
+	// JSON turns each half of a surrogate pair into this character, so two IDs would become one.
+	if r.ExternalID != nil && strings.ContainsRune(*r.ExternalID, utf8.RuneError) {
+		return Refuse(ErrInvalid, "The field external_id has a broken character: half of a surrogate pair, or U+FFFD.")
 	}
 	return nil
 }

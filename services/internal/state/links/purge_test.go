@@ -27,8 +27,8 @@ func create(t *testing.T, b *dt.Backends, d link.Draft) link.ID {
 	return outcome.Link.ID()
 }
 
-func endingIn(b *dt.Backends, length time.Duration) string {
-	return fmt.Sprintf(`,"expires_at":%q,"purge_at":%[1]q`, b.Now().Add(length).Format(time.RFC3339Nano))
+func endingInAnHour(b *dt.Backends) string {
+	return fmt.Sprintf(`,"expires_at":%q,"purge_at":%[1]q`, b.Now().Add(time.Hour).Format(time.RFC3339Nano))
 }
 
 // left describes the items of a link.
@@ -57,8 +57,8 @@ func sweep(t *testing.T, b *dt.Backends) (announced int) {
 
 func TestASweepPurgesWhatIsDueAndNothingElse(t *testing.T) {
 	b := dt.New(t)
-	owned, chosen := create(t, b, b.Owned("1", private, endingIn(b, time.Hour))), create(t, b, b.Owned("2", private, endingIn(b, time.Hour)+`,"code":"chosen"`))
-	evidence, putOff := create(t, b, b.Owned("3", private, endingIn(b, time.Hour))), create(t, b, b.Owned("4", private, endingIn(b, time.Hour)))
+	owned, chosen := create(t, b, b.Owned("1", private, endingInAnHour(b))), create(t, b, b.Owned("2", private, endingInAnHour(b)+`,"code":"chosen"`))
+	evidence, putOff := create(t, b, b.Owned("3", private, endingInAnHour(b))), create(t, b, b.Owned("4", private, endingInAnHour(b)))
 	for _, id := range []link.ID{owned, chosen} {
 		require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: links.ClicksAddress(id), Version: 1, Data: []byte("referrers")}, 0))
 	}
@@ -84,6 +84,17 @@ func TestASweepPurgesWhatIsDueAndNothingElse(t *testing.T) {
 	require.NoError(t, err)
 	sweep(t, b)
 	assert.Empty(t, left(b, evidence))
+}
+
+func TestAnErasedLinksTombstoneOutlastsItsPurgeTime(t *testing.T) {
+	b := dt.New(t)
+	id := create(t, b, b.Owned("1", private, endingInAnHour(b)))
+	_, err := b.Links.Erase(t.Context(), id, false)
+	require.NoError(t, err)
+	b.Advance(2 * time.Hour)
+	sweep(t, b)
+	create(t, b, b.Owned("1", private, ""))
+	assert.Equal(t, []string{"clicks", "code"}, left(b, id))
 }
 
 // The embedded table drops an item's time to live, so this one notes it.
