@@ -31,9 +31,15 @@ func TestThePage(t *testing.T) {
 	binary, err := rig.Build(t.TempDir())
 	require.NoError(t, err)
 	data := t.TempDir()
-	pastClicks := addPastClicks(t, data, "spring-sale")
 	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", data, "--publish-timeout=5s", "--lookup-timeout=5s"}, rig.Unlimited("serve")...)...)
 	t.Cleanup(server.Kill)
+	require.NoError(t, server.Start())
+	// Clicks count only for a link that exists, and the folder opens only while the server is stopped.
+	require.Equal(t, http.StatusCreated, server.API("POST", "/links", map[string]string{
+		"alias": "spring-sale", "url": "https://shop.example/collections/spring?utm_source=newsletter", "title": "Spring sale",
+	}).Status)
+	server.Kill()
+	pastClicks := addPastClicks(t, data, "spring-sale")
 	require.NoError(t, server.Start())
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "<!doctype html><h1>%s</h1>", html.EscapeString(r.URL.Path))
@@ -46,6 +52,8 @@ func TestThePage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test(openBrowser(t), server, site.URL) })
 	}
+	// This comes last, since it leaves a takedown that the admin would see.
+	t.Run("a sender", func(t *testing.T) { sender(openBrowser(t), server, site.URL) })
 }
 
 func visitor(b browser, server *rig.Process, site string) {
@@ -145,9 +153,8 @@ func owner(b browser, server *rig.Process, site string) {
 
 func admin(b browser, server *rig.Process, pastClicks int) {
 	for _, l := range []map[string]any{
-		{"alias": "winter", "url": "https://shop.example/collections/winter", "expires_at": "2020-03-01T00:00:00Z", "clicks": 15230},
-		{"alias": "prize", "url": "https://login.bad.example/" + strings.Repeat("verify-account/", 30)},
-		{"alias": "spring-sale", "url": "https://shop.example/collections/spring?utm_source=newsletter", "title": "Spring sale"},
+		{"alias": "winter", "url": "https://shop.example/collections/winter", "expires_at": "2020-03-01T00:00:00Z", "created_at": "2019-11-01T00:00:00Z", "clicks": 15230},
+		{"alias": "prize", "url": "https://login.bad.example/" + strings.Repeat("verify-account/", 30), "created_at": "2020-06-01T00:00:00Z"},
 	} {
 		require.Equal(b.t, http.StatusCreated, server.API("POST", "/links", l).Status)
 	}
@@ -170,6 +177,25 @@ func admin(b browser, server *rig.Process, pastClicks int) {
 	b.click(".takedown")
 	b.sees(".takedown", "Take down")
 	assert.Equal(b.t, http.StatusFound, server.Follow("prize").Status)
+}
+
+func sender(b browser, server *rig.Process, site string) {
+	var owned, hash struct{ Code string }
+	require.NoError(b.t, json.Unmarshal(server.API("POST", "/links", map[string]string{
+		"url": site, "owner": "sender", "external_id": "<b>sms-17", "expires_at": "2099-01-15T12:00:00Z", "purge_at": "2099-02-15T12:00:00Z",
+	}).Body, &owned))
+	require.NoError(b.t, json.Unmarshal(server.API("POST", "/links", map[string]string{"url": site + "/erased", "kind": "hash"}).Body, &hash))
+	require.Equal(b.t, http.StatusNoContent, server.API("DELETE", "/links/"+hash.Code+"?erase=true", nil).Status)
+	signIn(b, server, rig.AdminKey)
+	b.do(chromedp.Navigate(server.URL() + "/manage#/links/" + owned.Code))
+	b.await(`/^External ID <b>sms-17 · To be purged .*2099/.test(document.querySelector("[data-slot=own]")?.innerText)`, "true")
+	b.do(chromedp.SetValue(chromedp.CSS(".edit [name=expires]"), "2099-05-06T07:08"))
+	b.click(".edit .primary")
+	b.await(`document.querySelector(".edit .notice").innerText.includes("purge_at")`, "true")
+	b.look("owned")
+	b.do(chromedp.Navigate(server.URL() + "/manage#/links/" + hash.Code))
+	b.sees(".badge", "Erased")
+	b.await(`document.querySelector(".takedown").disabled`, "true")
 }
 
 func awaitClicks(t *testing.T, server *rig.Process, code string, want int) {
