@@ -108,7 +108,6 @@ func TestAMoveKeepsOwnedLinksAndTombstones(t *testing.T) {
 		from.api(key, 200, "GET", "/links/"+kept, "")
 		from.api(key, 200, "PATCH", "/links/"+edited, `{"url":"example.com/second"}`)
 		from.api(key, 201, "POST", "/links", `{"url":"example.com","alias":"Chosen"}`)
-		from.api(key, 200, "PATCH", "/links/"+erased, `{"purge_at":null}`) // a tombstone that moves in is kept for ever
 		for _, code := range []string{erased, hash, "Chosen"} {
 			from.api(adminKey, 204, "DELETE", "/links/"+code+"?erase=true", "")
 		}
@@ -116,6 +115,7 @@ func TestAMoveKeepsOwnedLinksAndTombstones(t *testing.T) {
 		file := from.command("", "export").out
 		assert.Contains(t, file, ",'007,2999-02-01T00:00:00Z,false\n")
 
+		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, from.command(file, "import", "-"))
 		assert.Equal(t, result{out: "Imported: 5. Already there: 0. Refused: 0.\n"}, to.command(file, "import", "-"))
 		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, to.command(file, "import", "-"))
 		assert.Equal(t, exported(t, from), exported(t, to))
