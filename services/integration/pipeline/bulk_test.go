@@ -44,6 +44,9 @@ func bulkID(i int) string  { return "message-" + strconv.Itoa(i) }
 func bulkURL(i int) string { return "https://example.com/orders/" + strconv.Itoa(i) + "?from=sms" }
 
 func TestOwnedLinksAreStoredOnceThoughAnswersAreLost(t *testing.T) {
+	if onDynoxide {
+		t.Skip("it starts a Dynoxide of its own, so the run on dynalite has done just the same")
+	}
 	total := *ownedCount
 	require.GreaterOrEqual(t, total, 10_000, "-owned")
 	sample, began := min(total/10, mostOverHTTP), time.Now()
@@ -124,7 +127,7 @@ func (b *bulk) send(t *testing.T, sender *client.Client, until int) {
 		b.codes, b.number[result.Link.Code] = append(b.codes, result.Link.Code), i
 		return nil
 	}))
-	require.Equal(t, until, len(b.codes))
+	require.Zero(t, until-len(b.codes), "links with no result")
 }
 
 // follow asks again after a 503, which an edge gives until it has read that far. Any other wrong answer is final.
@@ -158,7 +161,7 @@ func (b *bulk) walkList(t *testing.T, d *rig.Deployment) (listed []string) {
 			seen[i], listed = true, append(listed, l.Code)
 		}
 		if cursor = page.Next; cursor == "" {
-			require.Equal(t, len(b.codes), len(listed), "links in the list")
+			require.Zero(t, len(b.codes)-len(listed), "links missing from the list")
 			return listed
 		}
 	}
