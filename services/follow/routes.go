@@ -121,7 +121,7 @@ func (e *Edge) redirect(ctx *fasthttp.RequestCtx, found target) {
 	if e.config.CountryHeader != "" && e.config.Proxies.Sent(ctx) {
 		country = ctx.Request.Header.Peek(e.config.CountryHeader)
 	}
-	e.clicks.Count(ctx.ConnID(), found.ID.String(), ctx.UserAgent(), ctx.Referer(), country)
+	e.clicks.Count(ctx.ConnID(), found.String(), ctx.UserAgent(), ctx.Referer(), country)
 }
 
 // cacheControl lets no client keep a link past its expiry, or keep one that the writer hasn't verified.

@@ -94,10 +94,10 @@ func (r *run) replaySpan(ctx context.Context, s span) error {
 			progressed = time.Now()
 			return applyErr
 		})
-		if applyErr != nil || time.Since(progressed) > patience {
-			return nil
+		if worthRetrying := applyErr == nil && time.Since(progressed) <= patience; worthRetrying {
+			return readErr
 		}
-		return readErr
+		return nil
 	})
 	return cmp.Or(readErr, stopped)
 }

@@ -141,17 +141,16 @@ func TestWhatHasNoRoomIsDroppedAndCounted(t *testing.T) {
 }
 
 // click publishes one click of each link, and returns once the counter has committed them, or has come to wait for the writer.
-func click(t *testing.T, b *dt.Backends, ids ...link.ID) (counter *dt.Process) {
+func click(t *testing.T, b *dt.Backends, ids ...link.ID) {
 	edge := b.Join()
 	recorder := NewRecorder(edge.Deployment)
 	for _, id := range ids {
 		recorder.Count(0, id.String(), nil, []byte("https://news.example/"), nil)
 	}
 	edge.Go(recorder.Run)()
-	counter = b.Join()
+	counter := b.Join()
 	counter.Go(func(ctx context.Context) { assert.NoError(t, RunCounter(ctx, counter.Deployment, time.Millisecond)) })
 	dt.Await(t, "the counter", func() bool { return counted(b) || counter.Count(dt.Committed) > 0 })
-	return counter
 }
 
 func counted(b *dt.Backends) bool {
