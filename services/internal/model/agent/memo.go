@@ -23,7 +23,7 @@ var (
 )
 
 // Parse reads the first 512 bytes of a User-Agent header. An empty one is a bot's.
-// It keeps no reference to userAgent, and is safe for concurrent use.
+// It allocates nothing, keeps no reference to userAgent, and is safe for concurrent use.
 func Parse(userAgent []byte) Agent {
 	userAgent = userAgent[:min(len(userAgent), maxHeaderBytes)]
 	hash := maphash.Bytes(seed, userAgent)
