@@ -13,6 +13,7 @@ tags:
   - name: shorten
   - name: follow
   - name: links
+  - name: domains
   - name: admin
   - name: service
 paths:
@@ -75,7 +76,9 @@ paths:
       - name: code
         in: path
         required: true
-        description: A slash, sentence punctuation and a query after it are ignored. A plus sign asks for a preview.
+        description: >-
+          A code of the domain in Host. A slash and sentence punctuation after it are ignored, and so is a query unless
+          the link forwards it. A plus sign asks for a preview.
         schema: { type: string }
     get:
       operationId: follow
@@ -83,17 +86,27 @@ paths:
       summary: Follow a link, or preview it with /{code}+
       responses: &followResponses
         "200":
-          description: Where the link leads. No click is counted.
+          description: >-
+            Where the link leads or, if it has max_visits, a page without that for a preview, a bot or a prefetch.
+            No click is counted.
           content:
             application/json: { schema: { $ref: "#/components/schemas/ShortLink" } }
             text/html: {}
-        "302":
-          description: The redirect. Its status and Cache-Control are settings.
+        "302": &redirect
+          description: >-
+            The redirect. Its status and Cache-Control are settings. One to an expired_url, or to a domain's
+            not_found_url or gone_url, always has this status.
           headers:
             Location: { required: true, schema: { type: string } }
             Cache-Control: { required: true, schema: { type: string } }
+        "301": *redirect
+        "303": *redirect
+        "307": *redirect
+        "308": *redirect
+        "403": { $ref: "#/components/responses/Guarded" }
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
+        "414": { $ref: "#/components/responses/TooLarge" }
         "429": { $ref: "#/components/responses/TooMany" }
         "503": { $ref: "#/components/responses/Unavailable" }
     head:
@@ -101,6 +114,42 @@ paths:
       tags: [follow]
       summary: The same, counting no click
       responses: *followResponses
+    post:
+      operationId: unlock
+      tags: [follow]
+      summary: Follow a guarded link, with its password
+      description: The redirect is a 303. With a redirect status of 307 or 308, any link takes any method.
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              properties:
+                password: { type: string }
+                visit: { type: string, description: "With any value, it uses a visit of a link that has max_visits and no password." }
+      responses:
+        <<: *followResponses
+        "405": { description: The link has no guard., content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }, text/html: {} } }
+  /.well-known/{file}:
+    get:
+      operationId: wellKnown
+      tags: [follow]
+      summary: One of the well_known files of the domain in Host
+      parameters:
+        - { name: file, in: path, required: true, schema: { type: string } }
+      responses:
+        "200": { description: The file., content: { application/json: {}, text/plain: {} } }
+        "404": { $ref: "#/components/responses/NotFound" }
+  /.domain-check:
+    get:
+      operationId: checkDomain
+      tags: [service]
+      summary: Whether a host is one of this shortener's, for a proxy that gets certificates on demand
+      parameters:
+        - { name: domain, in: query, required: true, schema: { type: string } }
+      responses:
+        "200": { description: It is an added domain or the base URL's host., content: { text/plain: {} } }
+        "404": { $ref: "#/components/responses/NotFound" }
   /follow/{link}:
     get:
       operationId: lookUp
@@ -108,6 +157,7 @@ paths:
       summary: Follow a link or, with Accept application/json, look it up
       parameters:
         - { name: link, in: path, required: true, description: A code or a whole short URL., schema: { type: string } }
+        - { $ref: "#/components/parameters/Domain" }
       responses: *followResponses
   /qr/{file}:
     get:
@@ -116,6 +166,7 @@ paths:
       summary: The QR code of a short URL
       parameters:
         - { name: file, in: path, required: true, description: The code and then .png or .svg., schema: { type: string } }
+        - { $ref: "#/components/parameters/Domain" }
       responses:
         "200":
           description: The picture.
@@ -213,7 +264,7 @@ paths:
         "413": { $ref: "#/components/responses/TooLarge" }
         <<: *keyedErrors
   /api/v1/links/{code}:
-    parameters: [{ $ref: "#/components/parameters/Code" }]
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
     get:
       operationId: getLink
       tags: [links]
@@ -236,11 +287,27 @@ paths:
             schema:
               type: object
               description: A field that is left out stays as it is. Null clears it.
-              properties:
+              properties: &settings
                 url: { type: string }
-                title: { type: string, nullable: true }
+                title: { type: string, nullable: true, description: Up to 2048 bytes. }
+                tags: { type: array, nullable: true, maxItems: 10, items: { type: string }, description: "Each has up to 64 bytes, and matches in any letter case." }
+                starts_at: { type: string, format: date-time, nullable: true, description: Until then a visitor gets 403. }
                 expires_at: { type: string, format: date-time, nullable: true }
-                purge_at: { type: string, format: date-time, nullable: true, description: It needs an expires_at that is no later. }
+                purge_at:
+                  type: string
+                  format: date-time
+                  nullable: true
+                  description: When the link's data and statistics go. It needs an expires_at that is no later.
+                expired_url: { type: string, nullable: true, description: Where the link leads after its expiry or its last visit. }
+                forward_query: { type: boolean, nullable: true, description: The visitor's query is added to the destination's. }
+                rules:
+                  type: array
+                  nullable: true
+                  maxItems: 20
+                  items: { $ref: "#/components/schemas/Rule" }
+                  description: The first that matches a visitor gives the destination, and otherwise url does.
+                max_visits: { type: integer, format: int64, minimum: 1, nullable: true }
+                password: { type: string, nullable: true, writeOnly: true, description: Up to 72 bytes. }
       responses:
         "200": { description: The link as it now is., content: *link }
         "202": { $ref: "#/components/responses/Unpublished" }
@@ -271,7 +338,7 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
   /api/v1/links/{code}/stats:
-    parameters: [{ $ref: "#/components/parameters/Code" }]
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
     get:
       operationId: getStats
       tags: [links]
@@ -298,6 +365,75 @@ paths:
         "200": { $ref: "#/components/responses/Page" }
         "400": { $ref: "#/components/responses/BadRequest" }
         <<: *keyedErrors
+  /api/v1/domains:
+    get:
+      operationId: listDomains
+      tags: [domains]
+      summary: The added domains
+      security: *keyed
+      responses:
+        "200":
+          description: All of them, sorted. The default domain comes first if it has settings.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [domains]
+                properties: { domains: { type: array, items: { $ref: "#/components/schemas/Domain" } } }
+        <<: *keyedErrors
+  /api/v1/domains/{host}:
+    parameters:
+      - { name: host, in: path, required: true, description: "A host name, or default.", schema: { type: string } }
+    get:
+      operationId: getDomain
+      tags: [domains]
+      summary: A domain's settings
+      security: *keyed
+      responses:
+        "200":
+          description: The domain.
+          content: &domain { application/json: { schema: { $ref: "#/components/schemas/Domain" } } }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
+    put:
+      operationId: putDomain
+      tags: [domains]
+      summary: Add a domain, or replace all its settings. For admins.
+      security: *keyed
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                root_url: { type: string, nullable: true, description: Where / leads. }
+                not_found_url: { type: string, nullable: true, description: Where an unknown code leads. }
+                gone_url: { type: string, nullable: true, description: "Where a link leads that is expired, used up or deleted." }
+                well_known:
+                  type: object
+                  nullable: true
+                  additionalProperties: {}
+                  description: Up to 20 files under /.well-known/, by name. Each is a string, or the JSON that it is to hold.
+      responses:
+        "200": { description: Its settings are replaced., content: *domain }
+        "201": { description: It is added., content: *domain }
+        "202": &domainUnpublished { description: "It is saved, but other services may take 10 seconds to learn of it.", content: *domain }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+    delete:
+      operationId: removeDomain
+      tags: [domains]
+      summary: Remove a domain. For admins.
+      description: Its links are kept, and give 404 until it is added again. The default domain loses only its settings.
+      security: *keyed
+      responses:
+        "202": *domainUnpublished
+        "204": { description: It is removed. }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
   /api/v1/takedowns:
     get:
       operationId: listTakedowns
@@ -311,12 +447,14 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [codes]
-                properties: { codes: { type: array, items: { type: string } } }
+                required: [codes, takedowns]
+                properties:
+                  codes: { type: array, items: { type: string }, description: Those of the default domain. }
+                  takedowns: { type: array, items: { $ref: "#/components/schemas/Takedown" } }
         "403": { $ref: "#/components/responses/Forbidden" }
         <<: *keyedErrors
   /api/v1/takedowns/{code}:
-    parameters: [{ $ref: "#/components/parameters/Code" }]
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
     put:
       operationId: takeDown
       tags: [admin]
@@ -429,7 +567,8 @@ components:
   securitySchemes:
     key: { type: http, scheme: bearer }
   parameters:
-    Code: { name: code, in: path, required: true, schema: { type: string } }
+    Code: { name: code, in: path, required: true, description: A slash in it is sent as %2F., schema: { type: string } }
+    Domain: { name: domain, in: query, description: "The link's domain, unless it is the default one.", schema: { type: string } }
     Cursor: { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
   responses:
     BadRequest:
@@ -439,9 +578,10 @@ components:
         text/html: {}
     Unauthorized: { description: "The key is missing, wrong or revoked.", content: *problem }
     Forbidden: { description: This needs an admin's key., content: *problem }
+    Guarded: { description: "The link has not started, needs a password, or shows its destination only to a visit.", content: *problem }
     NotFound: { description: "It surely doesn't exist, or is another owner's.", content: *problem }
     Conflict: { description: "The name is taken, or this is not a thing that can be changed.", content: *problem }
-    Gone: { description: "The link is expired, deleted, erased, taken down or blocked.", content: *problem }
+    Gone: { description: "The link is expired, used up, deleted, erased, taken down or blocked.", content: *problem }
     TooLarge: { description: The request's head or body is over its limit., content: *problem }
     TooMany:
       description: The client or key is over its rate, or the address has sent too many wrong keys.
@@ -479,6 +619,7 @@ components:
       type: object
       required: [code, short_url, url]
       properties:
+        domain: { type: string, description: Left out for the default domain. }
         code: { type: string }
         short_url: { type: string }
         url: { type: string, description: "The canonical URL, which is the redirect's Location." }
@@ -487,7 +628,9 @@ components:
       type: object
       required: [url]
       properties:
+        <<: *settings
         url: { type: string, description: Empty only with erased. }
+        domain: { type: string, description: "One of the added domains. By default, the default one." }
         external_id:
           type: string
           minLength: 1
@@ -495,15 +638,13 @@ components:
           description: >-
             The caller's name for the link, of up to 255 bytes. With no alias or code it makes an owned link: the same
             external_id and URL always give the same link, and the first create wins. A hash link takes none.
-        alias: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: It matches in any letter case. }
-        title: { type: string, description: Up to 2048 bytes. }
-        expires_at: { type: string, format: date-time, nullable: true }
-        purge_at:
+        alias:
           type: string
-          format: date-time
-          nullable: true
-          description: When the link's data and statistics go. It needs an expires_at that is no later.
-        code: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", description: "For imports: like alias, but in its exact case only." }
+          maxLength: 64
+          description: Letters, digits and emoji of any script, and - _ . and /. It matches in any letter case.
+        code: { type: string, maxLength: 64, description: "For imports: like alias, but in its exact case only." }
+        password_hash: { type: string, description: "For imports: a bcrypt hash, with a cost of up to 12." }
+        visits: { type: integer, minimum: 0, description: "For imports: how many of max_visits are used." }
         created_at: { type: string, format: date-time, description: For imports. }
         clicks: { type: integer, minimum: 0, description: "For imports: the clicks so far." }
         deleted: { type: boolean, description: For imports. }
@@ -515,6 +656,7 @@ components:
       type: object
       required: [code, short_url, url, kind, title, created_at, expires_at, any_case, taken_down, deleted]
       properties: &linkProperties
+        domain: { type: string, description: Empty for the default domain. }
         code: { type: string }
         short_url: { type: string }
         url: { type: string, description: Empty if the link is erased. }
@@ -525,6 +667,15 @@ components:
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
         purge_at: { type: string, format: date-time, nullable: true }
+        starts_at: { type: string, format: date-time, nullable: true }
+        tags: { type: array, items: { type: string } }
+        expired_url: { type: string, nullable: true }
+        forward_query: { type: boolean }
+        rules: { type: array, items: { $ref: "#/components/schemas/Rule" } }
+        max_visits: { type: integer, format: int64, nullable: true }
+        visits: { type: integer, format: int64, description: "How many of max_visits are used. Only in the answer to a GET." }
+        has_password: { type: boolean }
+        password_hash: { type: string, description: Only in an export. }
         any_case: { type: boolean }
         taken_down: { type: boolean }
         deleted: { type: boolean }
@@ -534,10 +685,39 @@ components:
     CreatedLink:
       type: object
       description: >-
-        For an owned link, only code, short_url, url and external_id, which don't show a later edit.
+        For an owned link, only domain, code, short_url, url and external_id, which don't show a later edit.
         For any other link, all that a Link has.
       required: [code, short_url, url]
       properties: *linkProperties
+    Rule:
+      type: object
+      description: A visitor must match one entry of each list that is given. At least one list, or percent, is needed.
+      required: [url]
+      properties:
+        os: { type: array, items: { type: string, enum: [ios, android, windows, macos, linux] } }
+        device: { type: array, items: { type: string, enum: [phone, tablet, desktop] } }
+        language: { type: array, items: { type: string }, description: "For the visitor's first choice, where de covers de-AT." }
+        country: { type: array, items: { type: string }, description: Two-letter codes. }
+        percent: { type: integer, minimum: 1, maximum: 100, description: The share of those who reach and match this rule that it takes. }
+        url: { type: string }
+    Domain:
+      type: object
+      required: [host, root_url, not_found_url, gone_url, well_known]
+      properties:
+        host: { type: string, description: "In lower case and Punycode, or default." }
+        root_url: { type: string }
+        not_found_url: { type: string }
+        gone_url: { type: string }
+        well_known: { type: object, additionalProperties: { type: string } }
+        created_at: { type: string, format: date-time }
+        warning: { type: string }
+    Takedown:
+      type: object
+      required: [domain, code, short_url]
+      properties:
+        domain: { type: string }
+        code: { type: string }
+        short_url: { type: string }
     Kind: { type: string, enum: [named, hash], default: named }
     Role: { type: string, enum: [user, admin], default: user }
     Caller:
@@ -561,6 +741,7 @@ components:
       type: object
       required: [code, clicks, bot_clicks, imported_clicks, days, referrers, browsers, devices, countries]
       properties:
+        domain: { type: string, description: Left out for the default domain. }
         code: { type: string }
         clicks: { type: integer, description: "All but bots', with the imported ones." }
         bot_clicks: { type: integer }

@@ -38,6 +38,7 @@ type Event struct {
 	//	*Event_ApiKey
 	//	*Event_Reject
 	//	*Event_Clicks
+	//	*Event_Domain
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -159,6 +160,15 @@ func (x *Event) GetClicks() *Clicks {
 	return nil
 }
 
+func (x *Event) GetDomain() *Domain {
+	if x != nil {
+		if x, ok := x.Body.(*Event_Domain); ok {
+			return x.Domain
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -195,6 +205,10 @@ type Event_Clicks struct {
 	Clicks *Clicks `protobuf:"bytes,9,opt,name=clicks,proto3,oneof"` // topic clicks
 }
 
+type Event_Domain struct {
+	Domain *Domain `protobuf:"bytes,10,opt,name=domain,proto3,oneof"` // topic overrides
+}
+
 func (*Event_Command) isEvent_Body() {}
 
 func (*Event_Link) isEvent_Body() {}
@@ -210,6 +224,8 @@ func (*Event_ApiKey) isEvent_Body() {}
 func (*Event_Reject) isEvent_Body() {}
 
 func (*Event_Clicks) isEvent_Body() {}
+
+func (*Event_Domain) isEvent_Body() {}
 
 // Command asks the writer to store a link whose code is derived: a hash link, or an owned one.
 type Command struct {
@@ -321,9 +337,22 @@ type Link struct {
 	// When the link is erased, unless it is taken down. An owned link then leaves no tombstone.
 	PurgeMicros int64 `protobuf:"varint,16,opt,name=purge_micros,json=purgeMicros,proto3" json:"purge_micros,omitempty"`
 	// Only a tombstone is left, with no url. Its events need format 2.
-	Erased        bool `protobuf:"varint,17,opt,name=erased,proto3" json:"erased,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Erased bool     `protobuf:"varint,17,opt,name=erased,proto3" json:"erased,omitempty"`
+	Tags   []string `protobuf:"bytes,18,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The visitor's query is added to the destination's.
+	ForwardQuery bool `protobuf:"varint,19,opt,name=forward_query,json=forwardQuery,proto3" json:"forward_query,omitempty"`
+	// The first that matches a visitor gives the destination, and otherwise url does.
+	Rules        []*Rule `protobuf:"bytes,20,rep,name=rules,proto3" json:"rules,omitempty"`
+	StartsMicros int64   `protobuf:"varint,21,opt,name=starts_micros,json=startsMicros,proto3" json:"starts_micros,omitempty"`
+	// Where the link leads after its expiry or its last visit.
+	ExpiredUrl string `protobuf:"bytes,22,opt,name=expired_url,json=expiredUrl,proto3" json:"expired_url,omitempty"`
+	// A bcrypt hash.
+	PasswordHash string `protobuf:"bytes,23,opt,name=password_hash,json=passwordHash,proto3" json:"password_hash,omitempty"`
+	MaxVisits    uint64 `protobuf:"varint,24,opt,name=max_visits,json=maxVisits,proto3" json:"max_visits,omitempty"`
+	// Visits that the link had used before it was imported. The table counts the later ones in an item of their own.
+	ImportedVisits uint64 `protobuf:"varint,25,opt,name=imported_visits,json=importedVisits,proto3" json:"imported_visits,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Link) Reset() {
@@ -475,6 +504,253 @@ func (x *Link) GetErased() bool {
 	return false
 }
 
+func (x *Link) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Link) GetForwardQuery() bool {
+	if x != nil {
+		return x.ForwardQuery
+	}
+	return false
+}
+
+func (x *Link) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Link) GetStartsMicros() int64 {
+	if x != nil {
+		return x.StartsMicros
+	}
+	return 0
+}
+
+func (x *Link) GetExpiredUrl() string {
+	if x != nil {
+		return x.ExpiredUrl
+	}
+	return ""
+}
+
+func (x *Link) GetPasswordHash() string {
+	if x != nil {
+		return x.PasswordHash
+	}
+	return ""
+}
+
+func (x *Link) GetMaxVisits() uint64 {
+	if x != nil {
+		return x.MaxVisits
+	}
+	return 0
+}
+
+func (x *Link) GetImportedVisits() uint64 {
+	if x != nil {
+		return x.ImportedVisits
+	}
+	return 0
+}
+
+// Rule sends some of a link's visitors elsewhere. A visitor must match one entry of each list that has any.
+type Rule struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Os       []string               `protobuf:"bytes,1,rep,name=os,proto3" json:"os,omitempty"`
+	Device   []string               `protobuf:"bytes,2,rep,name=device,proto3" json:"device,omitempty"`
+	Language []string               `protobuf:"bytes,3,rep,name=language,proto3" json:"language,omitempty"`
+	Country  []string               `protobuf:"bytes,4,rep,name=country,proto3" json:"country,omitempty"`
+	// The share of those who match that the rule takes; 0 for all of them.
+	Percent       uint32 `protobuf:"varint,5,opt,name=percent,proto3" json:"percent,omitempty"`
+	Url           string `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_events_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_events_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_events_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Rule) GetOs() []string {
+	if x != nil {
+		return x.Os
+	}
+	return nil
+}
+
+func (x *Rule) GetDevice() []string {
+	if x != nil {
+		return x.Device
+	}
+	return nil
+}
+
+func (x *Rule) GetLanguage() []string {
+	if x != nil {
+		return x.Language
+	}
+	return nil
+}
+
+func (x *Rule) GetCountry() []string {
+	if x != nil {
+		return x.Country
+	}
+	return nil
+}
+
+func (x *Rule) GetPercent() uint32 {
+	if x != nil {
+		return x.Percent
+	}
+	return 0
+}
+
+func (x *Rule) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+// Domain is the state of a host that has codes of its own. For one host, the highest version is the truth.
+// Its event is stamped with format 1, whose readers skip it: a higher stamp would keep later takedowns from them.
+type Domain struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In lower case and Punycode. It is empty for the settings of the default domain.
+	Host          string `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Version       uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	CreatedMicros int64  `protobuf:"varint,3,opt,name=created_micros,json=createdMicros,proto3" json:"created_micros,omitempty"`
+	// A removed domain is remembered, so that the default domain's links never answer in place of its own.
+	Removed     bool   `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	RootUrl     string `protobuf:"bytes,5,opt,name=root_url,json=rootUrl,proto3" json:"root_url,omitempty"`
+	NotFoundUrl string `protobuf:"bytes,6,opt,name=not_found_url,json=notFoundUrl,proto3" json:"not_found_url,omitempty"`
+	GoneUrl     string `protobuf:"bytes,7,opt,name=gone_url,json=goneUrl,proto3" json:"gone_url,omitempty"`
+	// The files under /.well-known/, by name.
+	WellKnown     map[string]string `protobuf:"bytes,8,rep,name=well_known,json=wellKnown,proto3" json:"well_known,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Domain) Reset() {
+	*x = Domain{}
+	mi := &file_events_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Domain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Domain) ProtoMessage() {}
+
+func (x *Domain) ProtoReflect() protoreflect.Message {
+	mi := &file_events_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Domain.ProtoReflect.Descriptor instead.
+func (*Domain) Descriptor() ([]byte, []int) {
+	return file_events_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Domain) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Domain) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Domain) GetCreatedMicros() int64 {
+	if x != nil {
+		return x.CreatedMicros
+	}
+	return 0
+}
+
+func (x *Domain) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
+func (x *Domain) GetRootUrl() string {
+	if x != nil {
+		return x.RootUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetNotFoundUrl() string {
+	if x != nil {
+		return x.NotFoundUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetGoneUrl() string {
+	if x != nil {
+		return x.GoneUrl
+	}
+	return ""
+}
+
+func (x *Domain) GetWellKnown() map[string]string {
+	if x != nil {
+		return x.WellKnown
+	}
+	return nil
+}
+
 // Collision says that url hashes to a code that another link holds, and was stored under a longer one.
 type Collision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -488,7 +764,7 @@ type Collision struct {
 
 func (x *Collision) Reset() {
 	*x = Collision{}
-	mi := &file_events_proto_msgTypes[3]
+	mi := &file_events_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -500,7 +776,7 @@ func (x *Collision) String() string {
 func (*Collision) ProtoMessage() {}
 
 func (x *Collision) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[3]
+	mi := &file_events_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -513,7 +789,7 @@ func (x *Collision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Collision.ProtoReflect.Descriptor instead.
 func (*Collision) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{3}
+	return file_events_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Collision) GetCode() string {
@@ -550,7 +826,7 @@ type Takedown struct {
 
 func (x *Takedown) Reset() {
 	*x = Takedown{}
-	mi := &file_events_proto_msgTypes[4]
+	mi := &file_events_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -562,7 +838,7 @@ func (x *Takedown) String() string {
 func (*Takedown) ProtoMessage() {}
 
 func (x *Takedown) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[4]
+	mi := &file_events_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -575,7 +851,7 @@ func (x *Takedown) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Takedown.ProtoReflect.Descriptor instead.
 func (*Takedown) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{4}
+	return file_events_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Takedown) GetCode() string {
@@ -616,7 +892,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_events_proto_msgTypes[5]
+	mi := &file_events_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -628,7 +904,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[5]
+	mi := &file_events_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -641,7 +917,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{5}
+	return file_events_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Settings) GetVersion() uint64 {
@@ -694,7 +970,7 @@ type APIKey struct {
 
 func (x *APIKey) Reset() {
 	*x = APIKey{}
-	mi := &file_events_proto_msgTypes[6]
+	mi := &file_events_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -706,7 +982,7 @@ func (x *APIKey) String() string {
 func (*APIKey) ProtoMessage() {}
 
 func (x *APIKey) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[6]
+	mi := &file_events_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -719,7 +995,7 @@ func (x *APIKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use APIKey.ProtoReflect.Descriptor instead.
 func (*APIKey) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{6}
+	return file_events_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *APIKey) GetName() string {
@@ -780,7 +1056,7 @@ type Reject struct {
 
 func (x *Reject) Reset() {
 	*x = Reject{}
-	mi := &file_events_proto_msgTypes[7]
+	mi := &file_events_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +1068,7 @@ func (x *Reject) String() string {
 func (*Reject) ProtoMessage() {}
 
 func (x *Reject) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[7]
+	mi := &file_events_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +1081,7 @@ func (x *Reject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject.ProtoReflect.Descriptor instead.
 func (*Reject) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{7}
+	return file_events_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Reject) GetTopic() string {
@@ -859,6 +1135,7 @@ type Clicks struct {
 	Sequence      uint64     `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	CountedMicros int64      `protobuf:"varint,3,opt,name=counted_micros,json=countedMicros,proto3" json:"counted_micros,omitempty"`
 	Visitors      []*Visitor `protobuf:"bytes,4,rep,name=visitors,proto3" json:"visitors,omitempty"`
+	// A code has its domain before it, as in a Takedown. Any that format 1 doesn't know needs format 2.
 	// These three have one length: codes[i] had counts[i] clicks from visitors[visitor_indexes[i]].
 	Codes          []string `protobuf:"bytes,5,rep,name=codes,proto3" json:"codes,omitempty"`
 	VisitorIndexes []uint32 `protobuf:"varint,6,rep,packed,name=visitor_indexes,json=visitorIndexes,proto3" json:"visitor_indexes,omitempty"`
@@ -869,7 +1146,7 @@ type Clicks struct {
 
 func (x *Clicks) Reset() {
 	*x = Clicks{}
-	mi := &file_events_proto_msgTypes[8]
+	mi := &file_events_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +1158,7 @@ func (x *Clicks) String() string {
 func (*Clicks) ProtoMessage() {}
 
 func (x *Clicks) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[8]
+	mi := &file_events_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +1171,7 @@ func (x *Clicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clicks.ProtoReflect.Descriptor instead.
 func (*Clicks) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{8}
+	return file_events_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Clicks) GetSource() uint64 {
@@ -960,7 +1237,7 @@ type Visitor struct {
 
 func (x *Visitor) Reset() {
 	*x = Visitor{}
-	mi := &file_events_proto_msgTypes[9]
+	mi := &file_events_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1249,7 @@ func (x *Visitor) String() string {
 func (*Visitor) ProtoMessage() {}
 
 func (x *Visitor) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[9]
+	mi := &file_events_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1262,7 @@ func (x *Visitor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Visitor.ProtoReflect.Descriptor instead.
 func (*Visitor) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{9}
+	return file_events_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Visitor) GetBot() bool {
@@ -1027,7 +1304,7 @@ var File_events_proto protoreflect.FileDescriptor
 
 const file_events_proto_rawDesc = "" +
 	"\n" +
-	"\fevents.proto\x12\x0fshortline.event\"\xd4\x03\n" +
+	"\fevents.proto\x12\x0fshortline.event\"\x87\x04\n" +
 	"\x05Event\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x124\n" +
 	"\acommand\x18\x02 \x01(\v2\x18.shortline.event.CommandH\x00R\acommand\x12+\n" +
@@ -1037,14 +1314,16 @@ const file_events_proto_rawDesc = "" +
 	"\bsettings\x18\x06 \x01(\v2\x19.shortline.event.SettingsH\x00R\bsettings\x122\n" +
 	"\aapi_key\x18\a \x01(\v2\x17.shortline.event.APIKeyH\x00R\x06apiKey\x121\n" +
 	"\x06reject\x18\b \x01(\v2\x17.shortline.event.RejectH\x00R\x06reject\x121\n" +
-	"\x06clicks\x18\t \x01(\v2\x17.shortline.event.ClicksH\x00R\x06clicksB\x06\n" +
+	"\x06clicks\x18\t \x01(\v2\x17.shortline.event.ClicksH\x00R\x06clicks\x121\n" +
+	"\x06domain\x18\n" +
+	" \x01(\v2\x17.shortline.event.DomainH\x00R\x06domainB\x06\n" +
 	"\x04body\"\x97\x01\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
 	"\x0ecreated_micros\x18\x03 \x01(\x03R\rcreatedMicros\x12\x14\n" +
 	"\x05spare\x18\x04 \x01(\tR\x05spare\x12)\n" +
-	"\x04link\x18\x05 \x01(\v2\x15.shortline.event.LinkR\x04link\"\xf4\x03\n" +
+	"\x04link\x18\x05 \x01(\v2\x15.shortline.event.LinkR\x04link\"\x8d\x06\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
@@ -1065,7 +1344,37 @@ const file_events_proto_rawDesc = "" +
 	"externalId\x12\x16\n" +
 	"\x06digest\x18\x0f \x01(\tR\x06digest\x12!\n" +
 	"\fpurge_micros\x18\x10 \x01(\x03R\vpurgeMicros\x12\x16\n" +
-	"\x06erased\x18\x11 \x01(\bR\x06erased\"R\n" +
+	"\x06erased\x18\x11 \x01(\bR\x06erased\x12\x12\n" +
+	"\x04tags\x18\x12 \x03(\tR\x04tags\x12#\n" +
+	"\rforward_query\x18\x13 \x01(\bR\fforwardQuery\x12+\n" +
+	"\x05rules\x18\x14 \x03(\v2\x15.shortline.event.RuleR\x05rules\x12#\n" +
+	"\rstarts_micros\x18\x15 \x01(\x03R\fstartsMicros\x12\x1f\n" +
+	"\vexpired_url\x18\x16 \x01(\tR\n" +
+	"expiredUrl\x12#\n" +
+	"\rpassword_hash\x18\x17 \x01(\tR\fpasswordHash\x12\x1d\n" +
+	"\n" +
+	"max_visits\x18\x18 \x01(\x04R\tmaxVisits\x12'\n" +
+	"\x0fimported_visits\x18\x19 \x01(\x04R\x0eimportedVisits\"\x90\x01\n" +
+	"\x04Rule\x12\x0e\n" +
+	"\x02os\x18\x01 \x03(\tR\x02os\x12\x16\n" +
+	"\x06device\x18\x02 \x03(\tR\x06device\x12\x1a\n" +
+	"\blanguage\x18\x03 \x03(\tR\blanguage\x12\x18\n" +
+	"\acountry\x18\x04 \x03(\tR\acountry\x12\x18\n" +
+	"\apercent\x18\x05 \x01(\rR\apercent\x12\x10\n" +
+	"\x03url\x18\x06 \x01(\tR\x03url\"\xd6\x02\n" +
+	"\x06Domain\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x04R\aversion\x12%\n" +
+	"\x0ecreated_micros\x18\x03 \x01(\x03R\rcreatedMicros\x12\x18\n" +
+	"\aremoved\x18\x04 \x01(\bR\aremoved\x12\x19\n" +
+	"\broot_url\x18\x05 \x01(\tR\arootUrl\x12\"\n" +
+	"\rnot_found_url\x18\x06 \x01(\tR\vnotFoundUrl\x12\x19\n" +
+	"\bgone_url\x18\a \x01(\tR\agoneUrl\x12E\n" +
+	"\n" +
+	"well_known\x18\b \x03(\v2&.shortline.event.Domain.WellKnownEntryR\twellKnown\x1a<\n" +
+	"\x0eWellKnownEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +
 	"\tCollision\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
@@ -1125,35 +1434,41 @@ func file_events_proto_rawDescGZIP() []byte {
 	return file_events_proto_rawDescData
 }
 
-var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_events_proto_goTypes = []any{
 	(*Event)(nil),     // 0: shortline.event.Event
 	(*Command)(nil),   // 1: shortline.event.Command
 	(*Link)(nil),      // 2: shortline.event.Link
-	(*Collision)(nil), // 3: shortline.event.Collision
-	(*Takedown)(nil),  // 4: shortline.event.Takedown
-	(*Settings)(nil),  // 5: shortline.event.Settings
-	(*APIKey)(nil),    // 6: shortline.event.APIKey
-	(*Reject)(nil),    // 7: shortline.event.Reject
-	(*Clicks)(nil),    // 8: shortline.event.Clicks
-	(*Visitor)(nil),   // 9: shortline.event.Visitor
+	(*Rule)(nil),      // 3: shortline.event.Rule
+	(*Domain)(nil),    // 4: shortline.event.Domain
+	(*Collision)(nil), // 5: shortline.event.Collision
+	(*Takedown)(nil),  // 6: shortline.event.Takedown
+	(*Settings)(nil),  // 7: shortline.event.Settings
+	(*APIKey)(nil),    // 8: shortline.event.APIKey
+	(*Reject)(nil),    // 9: shortline.event.Reject
+	(*Clicks)(nil),    // 10: shortline.event.Clicks
+	(*Visitor)(nil),   // 11: shortline.event.Visitor
+	nil,               // 12: shortline.event.Domain.WellKnownEntry
 }
 var file_events_proto_depIdxs = []int32{
 	1,  // 0: shortline.event.Event.command:type_name -> shortline.event.Command
 	2,  // 1: shortline.event.Event.link:type_name -> shortline.event.Link
-	3,  // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
-	4,  // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
-	5,  // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
-	6,  // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
-	7,  // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
-	8,  // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
-	2,  // 8: shortline.event.Command.link:type_name -> shortline.event.Link
-	9,  // 9: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	5,  // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
+	6,  // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
+	7,  // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
+	8,  // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
+	9,  // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
+	10, // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
+	4,  // 8: shortline.event.Event.domain:type_name -> shortline.event.Domain
+	2,  // 9: shortline.event.Command.link:type_name -> shortline.event.Link
+	3,  // 10: shortline.event.Link.rules:type_name -> shortline.event.Rule
+	12, // 11: shortline.event.Domain.well_known:type_name -> shortline.event.Domain.WellKnownEntry
+	11, // 12: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_events_proto_init() }
@@ -1170,6 +1485,7 @@ func file_events_proto_init() {
 		(*Event_ApiKey)(nil),
 		(*Event_Reject)(nil),
 		(*Event_Clicks)(nil),
+		(*Event_Domain)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1177,7 +1493,7 @@ func file_events_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_events_proto_rawDesc), len(file_events_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

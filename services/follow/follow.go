@@ -11,8 +11,10 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/tool/geoip"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/web/site"
 )
 
 // freshFor is how long a cached link is served without asking the table. It is the longest that a change whose
@@ -41,15 +43,20 @@ type Config struct {
 	Clicks bool
 	// CountryHeader is where a trusted proxy puts the client's country, or "".
 	CountryHeader string
+	// Countries gives it for a request that has no such header, and may be nil.
+	Countries *geoip.Database
 }
 
 // Edge is the follow service.
 type Edge struct {
-	config   Config
-	limiter  *ratelimit.Limiter[netip.Addr]
-	resolver *resolver
-	feed     *feed
-	clicks   *clicks.Recorder // nil if they are not counted
+	config    Config
+	limiter   *ratelimit.Limiter[netip.Addr]
+	resolver  *resolver
+	feed      *feed
+	site      *site.Site
+	turnstile *turnstile
+	guesses   *guesses
+	clicks    *clicks.Recorder // nil if they are not counted
 }
 
 // New returns an Edge that serves from the table alone until Run has caught up.
@@ -61,20 +68,15 @@ func New(d *deployment.Deployment, config Config) (*Edge, error) {
 	feed := newFeed(d, cache, config.WarmFrom)
 	e := &Edge{
 		config: config, limiter: ratelimit.New[netip.Addr](config.Rate),
-		resolver: newResolver(d, cache, feed, config),
-		feed:     feed,
+		resolver:  newResolver(d, cache, feed, config),
+		feed:      feed,
+		site:      site.New(config.Policy, config.Proxies, d.Overrides),
+		turnstile: newTurnstile(d, config.LookupTimeout), guesses: newGuesses(),
 	}
 	if config.Clicks {
 		e.clicks = clicks.NewRecorder(d)
 	}
 	return e, nil
-}
-
-// Register adds the edge's routes to mux.
-func (e *Edge) Register(mux *httpd.Mux) {
-	mux.HandleCodes(e.serveCode)
-	mux.Handle("follow", e.serveFollow)
-	mux.Handle("qr", e.serveQR)
 }
 
 // Run tails the log and publishes clicks, until ctx ends.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,7 +54,7 @@ func TestTargets(t *testing.T) {
 func TestWhatCannotBeACodeCostsNoLookup(t *testing.T) {
 	e := newWorld(t).edge(Config{})
 	reads := e.Count(dt.Get)
-	for _, target := range []string{"a.php", "a/b", "favicon.ico", "robots.txt", "openapi.yaml", "healthz"} {
+	for _, target := range []string{".env", "a//b", "a:b", "%ff", "favicon.ico", "robots.txt", "openapi.yaml", "healthz"} {
 		assert.Contains(t, []any{200, 404}, e.shows(target))
 	}
 	assert.Equal(t, reads, e.Count(dt.Get)+e.Count(dt.ByCode))
@@ -194,15 +195,16 @@ func TestSettings(t *testing.T) {
 	assert.Equal(t, 429, e.shows("never"))
 }
 
-func FuzzParseCode(f *testing.F) {
-	for _, seed := range []string{"abc", "abc+?x", "abc%E3%80%82/", "https://sho.example/abc", "%", "a#b"} {
+func FuzzParseAddress(f *testing.F) {
+	for _, seed := range []string{"abc", "abc+?x", "abc%E3%80%82/", "https://sho.example/abc", "%", "a#b", "a.b/c&d", "cafe%CC%81", "🎉+"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, target []byte) {
-		_, path := splitShortURL(target)
-		for _, text := range [][]byte{target, path} {
-			if code, _ := parseCode(text); code != nil {
-				assert.True(t, link.IsCode(string(code)) && strings.HasPrefix(string(text), string(code)))
+		_, path, _ := splitShortURL(target)
+		for _, text := range [][]byte{target, []byte(path)} {
+			if a := parseAddress(text); a.code != "" {
+				assert.True(t, link.IsCode(a.code))
+				assert.Equal(t, address{code: a.code}, parseAddress([]byte(url.PathEscape(a.code))), "a code reaches itself")
 			}
 		}
 	})

@@ -67,7 +67,7 @@ func (l *lookup) steps() finding {
 	}
 
 	// 3. The index. It may be from before a takedown, so it counts only together with the overrides.
-	mayBeHashLink := l.overrides.IsHashCode(l.id.Code) && (old.kind == noEntry || old.kind == hashLink)
+	mayBeHashLink := l.id.Domain == "" && l.overrides.IsHashCode(l.id.Code) && (old.kind == noEntry || old.kind == hashLink)
 	if mayBeHashLink && l.overrides.Complete() {
 		if stored, err := l.read(l.index, indexPercent, l.links.GetIndexed); err == nil {
 			return l.found(stored, l.sources.index)

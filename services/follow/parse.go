@@ -4,51 +4,66 @@ import (
 	"bytes"
 	"net/url"
 	"strings"
-	"unicode"
 	"unsafe"
 
 	"github.com/shortline-dev/shortline/services/internal/model/link"
-	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
-// parseCode returns the code at the start of a raw target, or nil if it can't be one. It ignores a query, and
-// what a link picks up at the end of a sentence. A plus sign asks for a preview.
-func parseCode(target []byte) (code []byte, preview bool) {
-	end := link.CodePrefix(target)
-	if end == 0 || end > link.MaxCodeLength {
-		return nil, false
-	}
-	if end == len(target) || target[end] == '?' {
-		return target[:end], false
-	}
-	path, _, _ := bytes.Cut(httpd.Path(target[end:]), []byte("#"))
-	tail, err := url.PathUnescape(string(path))
-	tail, preview = strings.CutPrefix(tail, "+")
-	if err != nil || strings.TrimLeftFunc(tail, trailsLinks) != "" {
-		return nil, false
-	}
-	return target[:end], preview
+// maxPathBytes is the longest code with each byte escaped, twice over for what a link picks up behind it.
+const maxPathBytes = 2 * 3 * link.MaxCodeBytes
+
+// address is what a request's target asks for. It may point into the request.
+type address struct {
+	// code is "" if the target can't be one.
+	code    string
+	query   []byte
+	preview bool
 }
 
-// trailsLinks leaves out "-" and "_", which an escape may hide and a code may have.
-func trailsLinks(r rune) bool {
-	return r != '-' && r != '_' && (unicode.In(r, unicode.P, unicode.White_Space, unicode.Cf) || strings.ContainsRune(">`~|", r))
+// parseAddress reads a raw target that starts with a code. It ignores what a link picks up at the end of a sentence.
+// A plus sign asks for a preview. A query may also start with "&", as it does when a mailer takes a short URL for one
+// that has a query already.
+func parseAddress(target []byte) (a address) {
+	end := link.PlainPrefix(target)
+	if end == len(target) && end <= link.MaxCodeLength {
+		return address{code: view(target)}
+	}
+	path, _, _ := bytes.Cut(target, []byte("#"))
+	if start := bytes.IndexAny(path, "?&"); start >= 0 {
+		path, a.query = path[:start], path[start+1:]
+	}
+	if len(path) == end && end <= link.MaxCodeLength {
+		a.code = view(path)
+	} else if len(path) <= maxPathBytes {
+		a.code, a.preview = decodeCode(string(path))
+	}
+	return a
 }
 
-// splitShortURL takes a code, or a whole short URL that may be percent-encoded or lack its scheme.
-func splitShortURL(target []byte) (host string, path []byte) {
-	if code, _ := parseCode(target); code != nil {
-		return "", target
+func decodeCode(path string) (code string, preview bool) {
+	text, err := url.PathUnescape(path)
+	text, preview = strings.CutSuffix(strings.TrimRightFunc(text, link.EndsSentence), "+")
+	if code = link.NormalCode(strings.TrimRightFunc(text, link.EndsSentence)); err != nil || !link.IsCode(code) {
+		return "", false
 	}
-	text, err := url.PathUnescape(string(httpd.Path(target)))
-	if err != nil {
-		return "", nil
+	return code, preview
+}
+
+// splitShortURL reads path as a whole short URL, which may be percent-encoded or lack its scheme. It returns no
+// host if there is no slash.
+func splitShortURL(path []byte) (host, rest string, hasScheme bool) {
+	text := string(path)
+	if decoded, err := url.PathUnescape(text); err == nil {
+		text = decoded
 	}
-	if scheme, rest, _ := strings.Cut(text, ":/"); strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
-		text = rest
+	if scheme, after, _ := strings.Cut(text, ":/"); strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") {
+		text, hasScheme = after, true
 	}
-	host, rest, _ := strings.Cut(strings.TrimLeft(text, "/"), "/")
-	return strings.ToLower(host), []byte(rest)
+	host, rest, hasSlash := strings.Cut(strings.TrimLeft(text, "/"), "/")
+	if !hasSlash && !hasScheme {
+		return "", "", false
+	}
+	return strings.ToLower(host), rest, hasScheme
 }
 
 // view spares the hot path a copy. The string lasts only as long as b stays unchanged.

@@ -31,7 +31,17 @@ var (
 type target struct {
 	link.ID
 	link.Gist
-	kind kind
+	kind    kind
+	encoded []byte
+}
+
+// whole is for what needs more than the gist, and may cost more than a redirect.
+func (t target) whole() *link.Link {
+	l, err := link.Parse(t.encoded)
+	if err != nil {
+		panic(err) // this process encoded it
+	}
+	return l
 }
 
 // resolver finds the link of a code.
@@ -90,7 +100,7 @@ func (r *resolver) resolve(id link.ID, client netip.Addr, now time.Time) (target
 	if err != nil {
 		return target{}, err
 	}
-	return target{id, link.GistOf(e.body), e.kind}, nil
+	return target{id, link.GistOf(e.body), e.kind, e.body}, nil
 }
 
 func (r *resolver) exact(id link.ID, client netip.Addr, now time.Time) (entry, error) {

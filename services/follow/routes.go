@@ -2,68 +2,99 @@ package follow
 
 import (
 	"bytes"
-	"errors"
-	"strconv"
-	"time"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
-	"github.com/shortline-dev/shortline/services/internal/web/page"
 	"github.com/shortline-dev/shortline/services/internal/web/qr"
 )
 
-var (
-	headerLocation     = []byte(fasthttp.HeaderLocation)
-	headerCacheControl = []byte(fasthttp.HeaderCacheControl)
-	noStore            = []byte("no-store")
-)
+// maxFormBytes is far more than a guard's form has.
+const maxFormBytes = 4 << 10
+
+// Register adds the edge's routes to mux.
+func (e *Edge) Register(mux *httpd.Mux) {
+	admitted := httpd.Admission{Serve: e.serveCode}
+	mux.HandleCodes(httpd.Route{
+		Admit:     func(*fasthttp.RequestCtx, []byte) httpd.Admission { return admitted },
+		WantsBody: mayHoldGuardForm, MaxBodyBytes: maxFormBytes,
+	})
+	mux.Handle("", e.site.Root(nil))
+	mux.Handle("follow", e.serveFollow)
+	mux.Handle("qr", e.serveQR)
+}
 
 // serveCode serves /{code} and /{code}+.
 func (e *Edge) serveCode(ctx *fasthttp.RequestCtx, rest []byte) {
-	code, preview := parseCode(rest)
-	if found, ok := e.find(ctx, code); ok && preview {
-		e.preview(ctx, found)
-	} else if ok {
-		e.redirect(ctx, found)
+	v := visit{Edge: e, ctx: ctx, domain: e.site.DomainOf(ctx), address: parseAddress(rest), direct: true}
+	if mayTakeMethod := !v.preview && (ctx.IsPost() || e.keepsMethod()); mayTakeMethod || httpd.AllowReads(ctx) {
+		v.serve()
 	}
 }
 
 // serveFollow serves /follow/{code or short URL}.
 func (e *Edge) serveFollow(ctx *fasthttp.RequestCtx, rest []byte) {
-	host, path := splitShortURL(bytes.TrimPrefix(rest, []byte("/")))
-	if host != "" && e.config.OnlyOwnHost && !e.config.Policy.IsOwn("https://"+host) {
+	rest = bytes.TrimPrefix(rest, []byte("/"))
+	v, ok := e.visitOnNamedDomain(ctx, rest)
+	if !ok {
+		return
+	}
+	ctx.Response.Header.Set(fasthttp.HeaderVary, fasthttp.HeaderAccept)
+	if host, path, hasScheme := splitShortURL(httpd.Path(rest)); host != "" && !v.readShortURL(host, path, hasScheme) {
 		httpd.Refuse(ctx, fasthttp.StatusNotFound, "That is not a short URL of "+e.config.Policy.BaseURL+".")
 		return
 	}
-	code, preview := parseCode(path)
-	if found, ok := e.find(ctx, code); ok && (preview || httpd.Wanted(ctx) == httpd.JSON) {
-		e.preview(ctx, found)
-	} else if ok {
-		ctx.Response.Header.Set(fasthttp.HeaderVary, fasthttp.HeaderAccept)
-		e.redirect(ctx, found)
+	v.preview = v.preview || httpd.Wanted(ctx) == httpd.JSON
+	v.serve()
+}
+
+// readShortURL makes v a visit of a short URL, and reports false if that is on a foreign host. Text with no scheme may
+// be a code with a slash instead, and is left as that unless it starts with one of our hosts.
+func (v *visit) readShortURL(host, path string, hasScheme bool) bool {
+	policy := v.config.Policy
+	domain, _ := v.site.Named(host)
+	isAdded := domain != "" && v.site.Settings(domain) != nil
+	policy.IsDomain = nil
+	switch {
+	case isAdded:
+	case policy.IsOwn("https://" + host + "/" + path):
+		basePath := strings.SplitAfterN(policy.BaseURL+"/", "/", len("///")+1)
+		domain, path = "", strings.TrimPrefix(path, basePath[len(basePath)-1])
+	case v.config.OnlyOwnHost:
+		return !hasScheme
+	case !hasScheme && v.code != "" && v.exists():
+		return true
+	default: // with no --base-url, any other host may be ours
+		domain = ""
 	}
+	query := v.query
+	if v.domain, v.address = domain, parseAddress([]byte(path)); v.query == nil {
+		v.query = query
+	}
+	return true
 }
 
 // serveQR serves /qr/{code}.png and /qr/{code}.svg.
 func (e *Edge) serveQR(ctx *fasthttp.RequestCtx, rest []byte) {
-	name, extension, _ := bytes.Cut(bytes.TrimPrefix(httpd.Path(rest), []byte("/")), []byte("."))
+	file := strings.TrimPrefix(string(httpd.Path(rest)), "/")
+	extension := path.Ext(file)
 	draw, contentType := qr.PNG, "image/png"
-	if bytes.EqualFold(extension, []byte("svg")) {
+	if strings.EqualFold(extension, ".svg") {
 		draw, contentType = qr.SVG, "image/svg+xml"
-	} else if !bytes.EqualFold(extension, []byte("png")) {
+	} else if !strings.EqualFold(extension, ".png") {
 		httpd.Refuse(ctx, fasthttp.StatusNotFound, "A QR code is at /qr/{code}.png or /qr/{code}.svg.")
 		return
 	}
+	v, ok := e.visitOnNamedDomain(ctx, append([]byte(strings.TrimSuffix(file, extension)+"?"), httpd.Query(rest)...))
 	// Drawing one costs as much as many redirects.
 	const tokens = 10
-	code, _ := parseCode(name)
-	found, ok := e.findAtCost(ctx, code, tokens)
-	if !ok {
+	if v.preview = true; !ok || !v.admit(tokens) || !v.find() {
 		return
 	}
-	picture, err := draw(e.shortURL(found))
+	picture, err := draw(e.site.ShortURL(v.found.ID))
 	if err != nil {
 		panic(err) // no short URL is too long for a QR code
 	}
@@ -71,79 +102,20 @@ func (e *Edge) serveQR(ctx *fasthttp.RequestCtx, rest []byte) {
 	ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "max-age=3600")
 }
 
-func (e *Edge) find(ctx *fasthttp.RequestCtx, code []byte) (target, bool) {
-	return e.findAtCost(ctx, code, 1)
-}
-
-// findAtCost returns a link that may be followed, or else answers the request.
-func (e *Edge) findAtCost(ctx *fasthttp.RequestCtx, code []byte, tokens int) (target, bool) {
+// visitOnNamedDomain is for the routes that take ?domain= in place of the request's own. It answers a request that it refuses.
+func (e *Edge) visitOnNamedDomain(ctx *fasthttp.RequestCtx, target []byte) (v visit, ok bool) {
 	if !httpd.AllowReads(ctx) {
-		return target{}, false
+		return v, false
 	}
-	now, client := e.resolver.now(), e.config.Proxies.Client(ctx)
-	if wait := e.limiter.Take(client, tokens, ctx.Time()); wait > 0 {
-		httpd.TooMany(ctx, wait)
-		return target{}, false
+	v = visit{Edge: e, ctx: ctx, domain: e.site.DomainOf(ctx), address: parseAddress(target)}
+	var query fasthttp.Args
+	if query.ParseBytes(httpd.Query(target)); !query.Has("domain") {
+		return v, true
 	}
-	found, err := target{}, errNoLink
-	if len(code) > 0 {
-		found, err = e.resolver.resolve(link.ID{Code: view(code)}, client, now)
+	if v.domain, ok = e.site.Named(string(query.Peek("domain"))); !ok {
+		httpd.Refuse(ctx, fasthttp.StatusNotFound, "The parameter domain names none of this shortener's domains.")
 	}
-	switch {
-	case errors.Is(err, errNoLink):
-		httpd.Refuse(ctx, fasthttp.StatusNotFound, "No link has this code. Check it for a typing error.")
-	case errors.Is(err, errTakenDown):
-		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been taken down.")
-	case err != nil:
-		httpd.Unavailable(ctx, "This link can't be looked up just now. Try again in a moment.")
-	case found.ExpiresMicros != 0 && now.UnixMicro() >= found.ExpiresMicros && !found.Deleted:
-		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has expired.")
-	case found.Deleted || len(found.URL) == 0:
-		httpd.Refuse(ctx, fasthttp.StatusGone, "This link has been deleted by its owner.")
-	case e.config.Policy.Blocklist.Blocks(view(found.URL)):
-		httpd.Refuse(ctx, fasthttp.StatusGone, "This link leads to a site that is blocked.")
-	default:
-		return found, true
-	}
-	return target{}, false
+	pairs := slices.DeleteFunc(bytes.Split(v.query, []byte("&")), func(pair []byte) bool { return bytes.HasPrefix(pair, []byte("domain=")) })
+	v.query = bytes.Join(pairs, []byte("&"))
+	return v, ok
 }
-
-// redirect sets Location itself, as fasthttp's Redirect would rewrite the URL.
-func (e *Edge) redirect(ctx *fasthttp.RequestCtx, found target) {
-	header := &ctx.Response.Header
-	header.SetStatusCode(e.config.RedirectStatus)
-	header.SetCanonical(headerLocation, found.URL)
-	header.SetCanonical(headerCacheControl, e.cacheControl(found))
-	if e.clicks == nil || ctx.IsHead() {
-		return
-	}
-	var country []byte
-	if e.config.CountryHeader != "" && e.config.Proxies.Sent(ctx) {
-		country = ctx.Request.Header.Peek(e.config.CountryHeader)
-	}
-	e.clicks.Count(ctx.ConnID(), found.String(), ctx.UserAgent(), ctx.Referer(), country)
-}
-
-// cacheControl lets no client keep a link past its expiry, or keep one that the writer hasn't verified.
-func (e *Edge) cacheControl(found target) []byte {
-	maxAge := e.config.RedirectMaxAge
-	if found.ExpiresMicros != 0 {
-		maxAge = min(maxAge, time.UnixMicro(found.ExpiresMicros).Sub(e.resolver.now()))
-	}
-	if maxAge < time.Second || found.kind == pendingLink {
-		return noStore
-	}
-	return strconv.AppendInt([]byte("max-age="), int64(maxAge/time.Second), 10)
-}
-
-// preview says where a link leads, and counts no click.
-func (e *Edge) preview(ctx *fasthttp.RequestCtx, found target) {
-	shown := page.Link{Code: found.Code, ShortURL: e.shortURL(found), URL: string(found.URL)}
-	if httpd.Wanted(ctx) == httpd.JSON {
-		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: shown.Code, ShortURL: shown.ShortURL, URL: shown.URL})
-		return
-	}
-	httpd.WritePage(ctx, fasthttp.StatusOK, page.Preview{Link: shown})
-}
-
-func (e *Edge) shortURL(found target) string { return e.config.Policy.BaseURL + "/" + found.Code }

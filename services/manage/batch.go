@@ -29,10 +29,10 @@ func (s *service) createBatch(ctx context.Context, r request) (int, any, error) 
 	if len(asked) == 0 || len(asked) > maxBatch {
 		return 0, nil, badRequest("The field links must have 1 to %d links.", maxBatch)
 	}
-	members := make([]*member, len(asked))
+	members, checker := make([]*member, len(asked)), s.checker(ctx)
 	for i, raw := range asked {
 		members[i] = new(member)
-		members[i].Draft, members[i].err = s.draft(raw, r.caller)
+		members[i].Draft, members[i].err = s.draft(checker, raw, r.caller)
 	}
 	s.newCreation(batch.DryRun).run(ctx, members)
 	results := make([]batchResult, len(members))

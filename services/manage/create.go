@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/valyala/fasthttp"
 	"golang.org/x/sync/semaphore"
@@ -34,19 +33,19 @@ func (s *service) newCreation(dryRun bool) creation {
 
 func (s *service) createOne(ctx context.Context, r request) (int, any, error) {
 	m := new(member)
-	m.Draft, m.err = s.draft(r.http.PostBody(), r.caller)
+	m.Draft, m.err = s.draft(s.checker(ctx), r.http.PostBody(), r.caller)
 	if s.newCreation(false).run(ctx, []*member{m}); m.status == fasthttp.StatusCreated {
-		r.http.Response.Header.Set(fasthttp.HeaderLocation, "/api/v1/links/"+m.made.(linkJSON).Code)
+		r.http.Response.Header.Set(fasthttp.HeaderLocation, httpd.FrameOf(r.http).Root+m.made.(linkJSON).path())
 	}
 	return m.status, m.made, m.err
 }
 
-func (s *service) draft(body []byte, caller link.Caller) (link.Draft, error) {
+func (s *service) draft(checker link.Checker, body []byte, caller link.Caller) (link.Draft, error) {
 	var asked link.Request
 	if err := decode(body, &asked); err != nil {
 		return link.Draft{}, err
 	}
-	return s.rules.Draft(asked, caller, s.now())
+	return checker.Draft(asked, caller, s.now())
 }
 
 // member is one link of a request. Once it has a status or an error, no later step works on it.
@@ -83,7 +82,7 @@ func (c creation) run(ctx context.Context, members []*member) {
 		if m.Code == "" {
 			return m, true
 		}
-		return strings.ToLower(m.ID().String()), true
+		return link.FoldCase(m.ID().String()), true
 	})
 	inBulk(ctx, workers, rivals, func(_ int, members []*member) {
 		for _, m := range members {
@@ -126,7 +125,7 @@ func (c creation) create(ctx context.Context, d link.Draft) (int, any, error) {
 	}
 	switch {
 	case d.Owned():
-		return fasthttp.StatusOK, ownedJSON{made.Code, made.ShortURL, d.Url, d.ExternalId}, nil
+		return fasthttp.StatusOK, ownedJSON{d.Domain, made.Code, made.ShortURL, d.Url, d.ExternalId}, nil
 	case outcome.New:
 		return fasthttp.StatusCreated, made, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -20,32 +21,46 @@ const (
 )
 
 type linkJSON struct {
+	Domain   string `json:"domain"`
 	Code     string `json:"code"`
 	ShortURL string `json:"short_url"`
 	link.Settings
-	Kind       string    `json:"kind"`
-	Owner      string    `json:"owner,omitempty"`
-	ExternalID string    `json:"external_id,omitempty"`
-	CreatedAt  time.Time `json:"created_at"`
-	AnyCase    bool      `json:"any_case"`
-	TakenDown  bool      `json:"taken_down"`
-	Deleted    bool      `json:"deleted"`
-	Erased     bool      `json:"erased,omitempty"`
-	// Clicks is left out of the answer to a change, which would otherwise cost a read.
+	Kind        string    `json:"kind"`
+	Owner       string    `json:"owner,omitempty"`
+	ExternalID  string    `json:"external_id,omitempty"`
+	CreatedAt   time.Time `json:"created_at"`
+	AnyCase     bool      `json:"any_case"`
+	TakenDown   bool      `json:"taken_down"`
+	Deleted     bool      `json:"deleted"`
+	Erased      bool      `json:"erased,omitempty"`
+	HasPassword bool      `json:"has_password"`
+	// PasswordHash is only in an export.
+	PasswordHash string `json:"password_hash,omitempty"`
+	// Clicks and Visits are left out of the answer to a change, which would otherwise cost a read.
+	Visits  *uint64 `json:"visits,omitempty"`
 	Clicks  *uint64 `json:"clicks,omitempty"`
 	Warning string  `json:"warning,omitempty"`
 }
 
 func (s *service) linkJSON(l *link.Link) linkJSON {
 	j := linkJSON{
-		Code: l.Code, ShortURL: s.Policy.BaseURL + "/" + l.Code, Settings: link.SettingsOf(l), Kind: link.KindHash, Owner: l.Owner,
+		Domain: l.Domain, Code: l.Code, ShortURL: s.site.ShortURL(l.ID()), Settings: link.SettingsOf(l), Kind: link.KindHash, Owner: l.Owner,
 		CreatedAt: link.Time(l.CreatedMicros), AnyCase: l.AnyCase, TakenDown: l.TakenDown, Deleted: l.Deleted,
-		Erased: l.Erased, ExternalID: l.ExternalId,
+		Erased: l.Erased, ExternalID: l.ExternalId, HasPassword: l.PasswordHash != "",
 	}
 	if l.Named() {
 		j.Kind = link.KindNamed
 	}
 	return j
+}
+
+// path is where the API has the link.
+func (j linkJSON) path() string {
+	path := "/api/v1/links/" + url.PathEscape(j.Code)
+	if j.Domain != "" {
+		path += "?domain=" + j.Domain
+	}
+	return path
 }
 
 // decode refuses an unknown field, since a misspelt expires_at would otherwise make a link that never expires.

@@ -20,12 +20,16 @@ var (
 
 // find returns the link that the code in the path leads to, whoever owns it.
 func (s *service) find(ctx context.Context, r request) (*link.Link, error) {
-	if !link.IsCode(r.name) {
+	domain, known := s.namedDomain(ctx, r.query("domain"))
+	id := link.ID{Domain: domain, Code: link.NormalCode(r.name)}
+	switch {
+	case !known:
+		return nil, errNoDomain
+	case !id.IsValid():
 		return nil, errNoLink
 	}
-	id := link.ID{Code: r.name}
 	l, err := s.links.Find(ctx, id)
-	if errors.Is(err, table.ErrNotFound) && s.overrides.IsHashCode(r.name) {
+	if errors.Is(err, table.ErrNotFound) && s.overrides.IsHashCode(id.Code) {
 		if err := s.storePending(ctx, s.links, id); err != nil {
 			return nil, err
 		}
@@ -67,11 +71,12 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 	if err := decode(r.http.PostBody(), &patch); err != nil {
 		return 0, nil, err
 	}
+	checker := s.checker(ctx)
 	return s.change(ctx, r, fasthttp.StatusOK, func(l *link.Link) error {
 		if l.Deleted {
 			return errDeleted
 		}
-		return s.rules.Apply(patch, l)
+		return checker.Apply(patch, l)
 	})
 }
 

@@ -32,15 +32,15 @@ func (s *service) list(ctx context.Context, r request) (int, any, error) {
 	case !link.IsOwner(owner):
 		return 0, nil, badRequest("The owner must be a key's name: %s.", link.OwnerRule)
 	}
-	return s.page(ctx, r, listPage, s.ownedBy(owner))
+	return s.page(ctx, r, listPage, s.ownedBy(owner), s.withClicks)
 }
 
 // export lists all that the caller can reach: for an admin, hash links and deleted ones too.
 func (s *service) export(ctx context.Context, r request) (int, any, error) {
 	if r.caller.Admin {
-		return s.page(ctx, r, exportPage, s.links.Scan)
+		return s.page(ctx, r, exportPage, s.links.Scan, s.forExport)
 	}
-	return s.page(ctx, r, exportPage, s.ownedBy(r.caller.Name))
+	return s.page(ctx, r, exportPage, s.ownedBy(r.caller.Name), s.forExport)
 }
 
 type lister func(ctx context.Context, cursor string, limit int) (links.Page, error)
@@ -51,7 +51,7 @@ func (s *service) ownedBy(owner string) lister {
 	}
 }
 
-func (s *service) page(ctx context.Context, r request, usualLimit int, list lister) (int, any, error) {
+func (s *service) page(ctx context.Context, r request, usualLimit int, list lister, show func(context.Context, *link.Link) (linkJSON, error)) (int, any, error) {
 	limit, err := r.limit(usualLimit)
 	if err != nil {
 		return 0, nil, err
@@ -65,7 +65,7 @@ func (s *service) page(ctx context.Context, r request, usualLimit int, list list
 	defer fail(nil)
 	inBulk(ctx, s.workers, page.Links, func(i int, l *link.Link) {
 		var err error
-		if shown.Links[i], err = s.withClicks(ctx, l); err != nil {
+		if shown.Links[i], err = show(ctx, l); err != nil {
 			fail(err)
 		}
 	})
@@ -82,7 +82,16 @@ func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error
 	if errors.Is(err, clicks.ErrUnreadable) {
 		shown.Warning, err = unreadableClicks, nil
 	}
-	shown.Clicks = new(l.ImportedClicks + stats.Total.People)
+	if shown.Clicks = new(l.ImportedClicks + stats.Total.People); err == nil && l.MaxVisits != 0 {
+		shown.Visits = new(uint64)
+		*shown.Visits, err = s.links.Visits(ctx, l)
+	}
+	return shown, err
+}
+
+func (s *service) forExport(ctx context.Context, l *link.Link) (linkJSON, error) {
+	shown, err := s.withClicks(ctx, l)
+	shown.PasswordHash = l.PasswordHash
 	return shown, err
 }
 

@@ -21,14 +21,17 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/model/password"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/intake"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/web/site"
 )
 
 const (
@@ -53,15 +56,18 @@ type Config struct {
 
 type service struct {
 	Config
-	rules     link.Rules
-	log       *eventlog.Client
-	outbox    *eventlog.Outbox
-	table     table.Table
-	links     *links.Catalog
-	overrides *overrides.Set
-	intake    *intake.Intake
-	logger    *slog.Logger
-	now       func() time.Time
+	site          *site.Site
+	passwords     *password.Worker
+	domains       domains.Register
+	domainLookups *rate.Limiter
+	log           *eventlog.Client
+	outbox        *eventlog.Outbox
+	table         table.Table
+	links         *links.Catalog
+	overrides     *overrides.Set
+	intake        *intake.Intake
+	logger        *slog.Logger
+	now           func() time.Time
 
 	workers *semaphore.Weighted
 	routes  map[string]map[string]handler
@@ -74,7 +80,7 @@ type service struct {
 type request struct {
 	http   *fasthttp.RequestCtx
 	caller link.Caller
-	// name is the code or key name in the path.
+	// name is the code, host or key name in the path.
 	name string
 }
 
@@ -85,7 +91,9 @@ type handler func(context.Context, request) (status int, body any, err error)
 func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	bounded := boundedTable{d.Table, semaphore.NewWeighted(tableCalls)}
 	s := &service{
-		Config: config, rules: link.Rules{Destinations: config.Policy, Codes: config.Codes}, log: d.Log, outbox: d.Outbox,
+		Config: config, site: site.New(config.Policy, config.Proxies, d.Overrides), passwords: password.NewWorker(passwordShare),
+		domains: domains.Register{Table: bounded, Known: d.Overrides}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
+		log: d.Log, outbox: d.Outbox,
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
 		intake: intake.New(d, logSilence), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
@@ -99,6 +107,8 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		"export":        {"GET": inTurn(lists, s.export)},
 		"links/*":       {"GET": s.get, "PATCH": s.edit, "DELETE": s.delete},
 		"links/*/stats": {"GET": s.stats},
+		"domains":       {"GET": s.listDomains},
+		"domains/*":     {"GET": s.getDomain, "PUT": forAdmins(s.putDomain), "DELETE": forAdmins(s.removeDomain)},
 		"takedowns":     {"GET": forAdmins(s.listTakedowns)},
 		"takedowns/*":   {"PUT": forAdmins(s.takeDown), "DELETE": forAdmins(s.putBack)},
 		"keys":          {"GET": forAdmins(s.listKeys), "POST": forAdmins(s.createKey)},
@@ -108,7 +118,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	mux.HandleRoute("api", httpd.Route{Admit: s.admit})
 	mux.HandleRoute("api/v1/batch", httpd.Route{Admit: s.admit, MaxBodyBytes: maxBatchBytes})
 	mux.HandleRoute("api/v1/backup", httpd.Route{Admit: s.admit, WriteTimeout: backupTimeout})
-	registerPages(mux, config.Policy.BaseURL)
+	s.registerPages(mux)
 }
 
 func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission {
@@ -193,6 +203,9 @@ func (s *service) problemOf(err error) *httpd.Problem {
 	}
 	if errors.Is(err, clicks.ErrUnreadable) {
 		return httpd.NewProblem(fasthttp.StatusInternalServerError, unreadableClicks)
+	}
+	if errors.Is(err, password.ErrBusy) {
+		return httpd.NewProblem(fasthttp.StatusServiceUnavailable, "Too many passwords are being set just now, so this was not done. Send it again in a moment.")
 	}
 	if errors.Is(err, table.ErrBadCursor) {
 		return badRequest("The cursor is not one that this list gave.")

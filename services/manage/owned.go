@@ -20,6 +20,7 @@ const (
 
 // ownedJSON answers the create of an owned link. It has no more, since an earlier create may have won with other settings.
 type ownedJSON struct {
+	Domain     string `json:"domain,omitempty"`
 	Code       string `json:"code"`
 	ShortURL   string `json:"short_url"`
 	URL        string `json:"url"`
@@ -43,8 +44,8 @@ func (c creation) publishOwned(members []*member) {
 				return
 			}
 			for _, m := range members {
-				code := c.overrides.CodeOf(m.Draft)
-				m.status, m.made, m.err = fasthttp.StatusOK, ownedJSON{code, c.Policy.BaseURL + "/" + code, m.Url, m.ExternalId}, err
+				id := link.ID{Domain: m.Domain, Code: c.overrides.CodeOf(m.Draft)}
+				m.status, m.made, m.err = fasthttp.StatusOK, ownedJSON{id.Domain, id.Code, c.site.ShortURL(id), m.Url, m.ExternalId}, err
 			}
 		})
 	}

@@ -17,17 +17,13 @@ var (
 	assets embed.FS
 	//go:embed assets/page.html
 	shellText string
-	shell     = page.NewOwn("manage", shellText)
+	shell     = page.NewOwn("manage", "My links", shellText)
 )
 
-func registerPages(mux *httpd.Mux, baseURL string) {
-	mux.Handle("", func(ctx *fasthttp.RequestCtx, rest []byte) {
-		if len(httpd.Path(rest)) > 0 {
-			httpd.NoSuchRoute(ctx)
-		} else if httpd.AllowReads(ctx) {
-			httpd.WritePage(ctx, fasthttp.StatusOK, page.Home{BaseURL: baseURL})
-		}
-	})
+func (s *service) registerPages(mux *httpd.Mux) {
+	mux.Handle("", s.site.Root(func(ctx *fasthttp.RequestCtx, _ []byte) {
+		httpd.WritePage(ctx, fasthttp.StatusOK, page.Home{BaseURL: s.Policy.BaseURL})
+	}))
 	mux.Handle("manage", func(ctx *fasthttp.RequestCtx, rest []byte) {
 		if !httpd.AllowReads(ctx) {
 			return

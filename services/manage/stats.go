@@ -14,6 +14,7 @@ import (
 const shownNames = 20
 
 type statsJSON struct {
+	Domain         string     `json:"domain,omitempty"`
 	Code           string     `json:"code"`
 	Clicks         uint64     `json:"clicks"`
 	BotClicks      uint64     `json:"bot_clicks"`
@@ -43,7 +44,7 @@ func (s *service) stats(ctx context.Context, r request) (int, any, error) {
 	}
 	stats, err := clicks.Read(ctx, s.table, l.ID())
 	shown := statsJSON{
-		Code: l.Code, Clicks: l.ImportedClicks + stats.Total.People, BotClicks: stats.Total.Bots, ImportedClicks: l.ImportedClicks,
+		Domain: l.Domain, Code: l.Code, Clicks: l.ImportedClicks + stats.Total.People, BotClicks: stats.Total.Bots, ImportedClicks: l.ImportedClicks,
 		Days: []dayJSON{}, Referrers: ranks(stats.Referrers), Browsers: ranks(stats.Browsers),
 		Devices: ranks(stats.Devices), Countries: ranks(stats.Countries),
 	}

@@ -2,10 +2,12 @@ package manage
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
@@ -33,12 +35,22 @@ func (s *service) listTakedowns(context.Context, request) (int, any, error) {
 	if !s.overrides.Complete() {
 		return 0, nil, httpd.NewProblem(fasthttp.StatusServiceUnavailable, "The takedowns have not been read from the event log yet.")
 	}
-	codes := []string{}
-	for code, takedown := range s.overrides.Takedowns() {
-		if takedown.TakenDown {
-			codes = append(codes, code)
+	// The field codes is older than domains, so it has only the default domain's.
+	codes, shown, takedowns := []string{}, []takedownJSON{}, s.overrides.Takedowns()
+	for _, name := range slices.Sorted(maps.Keys(takedowns)) {
+		id := link.ParseID(name)
+		if !takedowns[name].TakenDown {
+			continue
+		}
+		if shown = append(shown, takedownJSON{id.Domain, id.Code, s.site.ShortURL(id)}); id.Domain == "" {
+			codes = append(codes, id.Code)
 		}
 	}
-	slices.Sort(codes)
-	return fasthttp.StatusOK, map[string]any{"codes": codes}, nil
+	return fasthttp.StatusOK, map[string]any{"codes": codes, "takedowns": shown}, nil
+}
+
+type takedownJSON struct {
+	Domain   string `json:"domain"`
+	Code     string `json:"code"`
+	ShortURL string `json:"short_url"`
 }

@@ -64,7 +64,7 @@ func TestRefusedRequestsNameTheirCause(t *testing.T) {
 		`{"url":"a.example","expires":1}`: "expires",
 		`{"url":"a.example","expires_at":"2030-01-01"}`:                   "RFC 3339",
 		`{"url":"a.example","alias":"a b"}`:                               "letters",
-		`{"url":"a.example","alias":"\u212a"}`:                            "letters",
+		`{"url":"a.example","alias":"a\u00a0b"}`:                          "letters",
 		`{"url":"a.example","alias":"` + strings.Repeat("a", 65) + `"}`:   "64",
 		`{"url":"a.example","alias":"API"}`:                               "reserved",
 		`{"url":"a.example","code":"shorten"}`:                            "reserved",

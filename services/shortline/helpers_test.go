@@ -169,17 +169,20 @@ func (s server) shorten(long string) string {
 }
 
 // shows returns the Location, or else the status. It counts no click.
-func (s server) shows(code string) any {
-	answer := s.do("HEAD", "/"+code, "")
-	if answer.Status == 302 {
+func (s server) shows(code string, headers ...string) any {
+	return outcome(s.do("HEAD", "/"+code, "", headers...))
+}
+
+func outcome(answer dt.Answer) any {
+	if answer.Status/100 == 3 {
 		return answer.Header.Get("Location")
 	}
 	return answer.Status
 }
 
-func (s server) awaitShowing(code string, want any) {
+func (s server) awaitShowing(code string, want any, headers ...string) {
 	s.t.Helper()
-	dt.Await(s.t, code+" to change", func() bool { return s.shows(code) == want })
+	dt.Await(s.t, code+" to change", func() bool { return s.shows(code, headers...) == want })
 }
 
 func (s server) newKey(name string) string {

@@ -91,7 +91,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"serve --redirect-status=200":                "--redirect-status",
 		"serve --code-length=5 " + data:              "--code-length",
 		"serve --listen=nonsense " + data:            "--listen",
-		"serve --base-url=https://a.example/s":       "--base-url",
+		"serve --base-url=https://a.example/s?x":     "--base-url",
 		"serve --trusted-proxies=10.0.0.0/33":        "--trusted-proxies",
 		"serve --blocklist=no-such-file":             "--blocklist",
 		"serve --dynamodb-endpoint=http://a.example": "--kafka-brokers",

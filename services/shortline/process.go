@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -15,6 +16,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/site"
 )
 
 const safeKeyLength = 16
@@ -23,9 +25,11 @@ const safeKeyLength = 16
 type processFlags struct {
 	Listen         string   `group:"Server" default:"127.0.0.1:8080" help:"The address to serve on."`
 	AdminListen    string   `group:"Server" placeholder:"HOST:PORT" help:"An address for /metrics and /debug/pprof/. Keep it private."`
-	BaseURL        string   `group:"Server" name:"base-url" placeholder:"URL" help:"The start of every short URL, such as https://sho.example. By default, the address served on."`
-	TrustedProxies []string `group:"Server" placeholder:"CIDR" help:"Addresses or networks, with commas, whose X-Forwarded-For counts."`
+	BaseURL        string   `group:"Server" name:"base-url" placeholder:"URL" help:"The start of every short URL, such as https://sho.example or https://example.com/s. By default, the address served on."`
+	TrustedProxies []string `group:"Server" placeholder:"CIDR" help:"Addresses or networks, with commas, whose X-Forwarded-For and X-Forwarded-Host count."`
 	Blocklist      string   `group:"Server" placeholder:"FILE" help:"A file of domains that no link may lead to. It is read again when it changes."`
+	AllowSchemes   []string `group:"Server" placeholder:"SCHEME" help:"Schemes besides http and https, with commas, that a named link may lead to, such as mailto,tel,myapp."`
+	CORSOrigins    []string `group:"Server" name:"cors-origins" placeholder:"ORIGIN" help:"Origins, with commas, whose scripts may call this server, or * for all."`
 	AdminKey       string   `group:"Server" placeholder:"KEY" help:"The first API key, with the role admin. A data folder makes its own."`
 	HTTPMB         int      `group:"Server" name:"http-mb" default:"96" help:"Memory for connections, requests and answers, in MiB. Each MiB holds 28 connections."`
 	backendFlags
@@ -37,6 +41,7 @@ type process struct {
 	mux     *httpd.Mux
 	policy  destination.Policy
 	proxies httpd.Proxies
+	origins []string
 	keys    *apikey.Checker
 	// ownBaseURL is false if the base URL is only a guess from --listen.
 	ownBaseURL bool
@@ -69,6 +74,12 @@ func (f processFlags) run(ctx context.Context, c console, data string, services 
 	}
 	if p.policy.BaseURL, err = parseBaseURL(f.BaseURL); err != nil {
 		return err
+	}
+	if p.policy.Schemes, err = destination.ParseSchemes(f.AllowSchemes); err != nil {
+		return fmt.Errorf("--allow-schemes: %w", err)
+	}
+	if p.origins, err = httpd.ParseOrigins(f.CORSOrigins); err != nil {
+		return fmt.Errorf("--cors-origins: %w", err)
 	}
 	if f.Blocklist != "" {
 		if p.policy.Blocklist, err = destination.OpenBlocklist(f.Blocklist, logger); err != nil {
@@ -109,8 +120,12 @@ func (f processFlags) wire(p *process, services []service) error {
 	p.keys = apikey.NewChecker(p.deployment.Table, p.deployment.Overrides, adminKey, p.deployment.Now)
 	p.mux = httpd.NewMux(p.deployment.Logger, p.metrics, func() error { return p.ready() })
 	p.mux.SetMemory(f.HTTPMB)
+	p.mux.AllowOrigins(p.origins)
+	p.policy.IsDomain = p.deployment.Overrides.IsDomain
+	site.New(p.policy, p.proxies, p.deployment.Overrides).Register(p.mux)
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p.keepRunning(p.deployment.Run)
+	p.keepRunning(p.deployment.Domains.Run)
 	for _, s := range services {
 		if err := s.wire(p); err != nil {
 			return err
@@ -168,12 +183,15 @@ func parseBaseURL(typed string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--base-url: %w", err)
 	}
-	origin := strings.TrimRight(url, "/")
-	if strings.Count(origin, "/") > len("//") || strings.Contains(origin, "'") {
-		return "", errors.New("--base-url must be a scheme and a host, with no path: the routes start at the root")
+	base := strings.TrimRight(url, "/")
+	if !isPlainBaseURL(base) {
+		return "", errors.New("--base-url must be a scheme, a host and at most a path of letters, digits and - _ . ~, such as https://example.com/s")
 	}
-	return origin, nil
+	return base, nil
 }
+
+// isPlainBaseURL takes only a path that a request can spell in one way, and nothing that would end a script's string.
+var isPlainBaseURL = regexp.MustCompile(`^https?://[^/']+(/[\w.~-]+)*$`).MatchString
 
 func guessBaseURL(listener net.Listener) string {
 	address := *listener.Addr().(*net.TCPAddr)

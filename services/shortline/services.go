@@ -8,6 +8,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/follow"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/tool/geoip"
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 	"github.com/shortline-dev/shortline/services/manage"
 	"github.com/shortline-dev/shortline/services/shorten"
@@ -117,6 +118,7 @@ type followFlags struct {
 	LookupRate     int           `group:"Follow" placeholder:"N" help:"Reads of the table a second, for all misses together. By default 3000, or 50000 in a data folder."`
 	Clicks         bool          `group:"Follow" default:"true" help:"Count clicks. Turn it off with --clicks=false."`
 	CountryHeader  string        `group:"Follow" placeholder:"NAME" help:"The header in which a trusted proxy gives the client's country, such as CF-IPCountry."`
+	GeoIPDB        string        `group:"Follow" name:"geoip-db" placeholder:"FILE" help:"An MMDB file that gives the country of a client for whom no header does. It is read at start."`
 }
 
 func (f followFlags) Validate() error {
@@ -125,14 +127,20 @@ func (f followFlags) Validate() error {
 		atLeast("lookup-timeout", f.LookupTimeout, time.Millisecond), atLeast("lookup-rate", f.LookupRate, 0))
 }
 
-func (f followFlags) wire(p *process) error {
+func (f followFlags) wire(p *process) (err error) {
+	var countries *geoip.Database
+	if f.GeoIPDB != "" {
+		if countries, err = geoip.Open(f.GeoIPDB); err != nil {
+			return fmt.Errorf("--geoip-db: %w", err)
+		}
+	}
 	edge, err := follow.New(p.deployment, follow.Config{
 		Policy: p.policy, Proxies: p.proxies, OnlyOwnHost: p.ownBaseURL,
 		Rate:           ratelimit.Rate{PerSecond: f.FollowRate, Burst: f.FollowBurst},
 		RedirectStatus: f.RedirectStatus, RedirectMaxAge: f.RedirectMaxAge,
 		CacheMB: f.CacheMB, PendingMB: f.PendingMB, WarmFrom: f.Replay.start(),
 		LookupTimeout: f.LookupTimeout, ReadsPerSecond: cmp.Or(f.LookupRate, byBackend(p, 3000, 50_000)),
-		Clicks: f.Clicks, CountryHeader: f.CountryHeader,
+		Clicks: f.Clicks, CountryHeader: f.CountryHeader, Countries: countries,
 	})
 	if err != nil {
 		return err

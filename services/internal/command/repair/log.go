@@ -62,6 +62,9 @@ func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progr
 	if err != nil {
 		return err
 	}
+	if err := each(ctx, r, maps.Values(d.Overrides.Domains()), r.domains.Restore); err != nil {
+		return err
+	}
 	// The settings come last, since services start only on a table that has them.
 	return r.persist(ctx, d.RestoreSettings)
 }

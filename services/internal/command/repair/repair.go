@@ -15,6 +15,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 	"github.com/shortline-dev/shortline/services/internal/tool/admission"
@@ -47,6 +48,7 @@ type run struct {
 	links     *links.Catalog
 	overrides *overrides.Set
 	ring      apikey.Ring
+	domains   domains.Register
 	now       func() time.Time
 	logger    *slog.Logger
 	*Summary
@@ -57,7 +59,7 @@ type run struct {
 
 func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
 	return &run{
-		log: d.Log, links: d.Links, overrides: d.Overrides, ring: apikey.Ring{Table: d.Table}, logger: d.Logger, now: d.Now,
+		log: d.Log, links: d.Links, overrides: d.Overrides, ring: apikey.Ring{Table: d.Table}, domains: d.Domains, logger: d.Logger, now: d.Now,
 		Summary: summary, progress: progress, pace: admission.NewPace(leastInFlight, mostInFlight), retrying: d.Retries.New("replay a record"),
 	}
 }

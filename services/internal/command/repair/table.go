@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/shortline-dev/shortline/pkg/event"
@@ -9,16 +10,20 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
 
 const scanPage = 1000
 
-// FromTable publishes every link, which refills the caches of running edges, and every takedown and API key
+// FromTable publishes every link, which refills the caches of running edges, and every takedown, API key and domain
 // that the overrides lack.
 func FromTable(ctx context.Context, d *deployment.Deployment, progress Progress, summary *Summary) error {
 	r := newRun(d, progress, summary)
 	if err := r.publishKeys(ctx); err != nil {
+		return err
+	}
+	if err := r.publishDomains(ctx); err != nil {
 		return err
 	}
 	for cursor := ""; ; {
@@ -56,5 +61,17 @@ func (r *run) publishKeys(ctx context.Context) error {
 			return nil
 		}
 		return r.log.Send(ctx, r.log.Message(eventlog.Overrides, key.Name, apikey.Event(key)))
+	})
+}
+
+func (r *run) publishDomains(ctx context.Context) error {
+	if err := r.persist(ctx, r.domains.Refresh); err != nil {
+		return err
+	}
+	return each(ctx, r, maps.Values(r.overrides.Domains()), func(ctx context.Context, d *event.Domain) error {
+		if d.Version <= r.overrides.PublishedDomain(d.Host) {
+			return nil
+		}
+		return r.log.Send(ctx, domains.Message(r.log, d))
 	})
 }

@@ -42,7 +42,7 @@ func (b *Blocklist) Blocks(url string) bool {
 		return false
 	}
 	domains := *b.domains.Load()
-	host, _ := hostAndPort(url)
+	host := Host(url)
 	for more := true; more; _, host, more = strings.Cut(host, ".") {
 		if _, listed := domains[host]; listed {
 			return true
@@ -121,8 +121,7 @@ func hostsOf(entries []string) (hosts []string, ok bool) {
 		if err != nil {
 			return nil, false
 		}
-		host, _ := hostAndPort(url)
-		hosts = append(hosts, host)
+		hosts = append(hosts, Host(url))
 	}
 	return hosts, true
 }

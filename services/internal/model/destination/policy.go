@@ -4,6 +4,7 @@ package destination
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
@@ -11,12 +12,17 @@ import (
 
 // Policy is a deployment's rules for destinations.
 type Policy struct {
-	// BaseURL is the shortener's own canonical origin, with no slash at the end.
-	BaseURL   string
+	// BaseURL is the default domain's canonical origin and path, with no slash at the end.
+	BaseURL string
+	// IsDomain reports whether a host is one of the added domains. It may be nil.
+	IsDomain  func(host string) bool
 	Blocklist *Blocklist
+	// Schemes are those besides http and https that a named link may have.
+	Schemes []string
 }
 
-// Check returns the canonical form of input. The text of an error is a sentence for whoever gave the input.
+// Check returns the canonical form of input, an http or https URL. The text of an error is a sentence for whoever
+// gave the input.
 func (p Policy) Check(input string) (string, error) {
 	url, err := canonical.URL(input)
 	switch {
@@ -24,27 +30,66 @@ func (p Policy) Check(input string) (string, error) {
 		return "", err
 	case p.IsOwn(url):
 		return "", errors.New("The URL is on this shortener's own host, so it is short already.") //nolint:staticcheck,revive // a sentence
-	case p.Blocklist.Blocks(url):
-		host, _ := hostAndPort(url)
-		return "", fmt.Errorf("Links to %s are blocked on this shortener.", host) //nolint:staticcheck,revive // a sentence
+	}
+	return p.unlessBlocked(url)
+}
+
+// CheckNamed is Check for a named link, which may also have one of the other schemes.
+func (p Policy) CheckNamed(input string) (string, error) {
+	if len(p.Schemes) == 0 {
+		return p.Check(input)
+	}
+	scheme, rest, hasScheme := strings.Cut(strings.TrimSpace(input), ":")
+	if scheme = strings.ToLower(scheme); !hasScheme || !slices.Contains(p.Schemes, scheme) {
+		return p.Check(input)
+	}
+	url, err := otherSchemeURL(scheme, rest)
+	if err != nil {
+		return "", err
+	}
+	return p.unlessBlocked(url)
+}
+
+func (p Policy) unlessBlocked(url string) (string, error) {
+	if p.Blocklist.Blocks(url) {
+		return "", fmt.Errorf("Links to %s are blocked on this shortener.", Host(url)) //nolint:staticcheck,revive // a sentence
 	}
 	return url, nil
 }
 
-// IsOwn reports whether a canonical URL has the shortener's host and port. The default ports of http and https
-// count as one, since the first nearly always redirects to the second.
+// IsOwn reports whether a canonical URL is on an added domain, or under the base URL. The default ports of http and
+// https count as one, since the first nearly always redirects to the second.
 func (p Policy) IsOwn(url string) bool {
-	host, port := hostAndPort(url)
-	ownHost, ownPort := hostAndPort(p.BaseURL)
-	return host == ownHost && port == ownPort
+	host, port, resource := split(url)
+	if p.IsDomain != nil && p.IsDomain(host) {
+		return true
+	}
+	ownHost, ownPort, ownPath := split(p.BaseURL)
+	rest, under := strings.CutPrefix(resource, ownPath)
+	return host == ownHost && port == ownPort && under && (rest == "" || strings.ContainsAny(rest[:1], "/?#"))
 }
 
-// hostAndPort splits a canonical URL's authority. It drops the dot of an absolute domain name.
-func hostAndPort(url string) (host, port string) {
-	_, host, _ = strings.Cut(url, "://")
-	host, _, _ = strings.Cut(host, "/")
+// Host returns the host of a stored destination in lower case, or "" if it has none.
+func Host(url string) string {
+	host, _, _ := split(url)
+	return host
+}
+
+// split takes a stored destination apart. It drops the dot of an absolute domain name.
+func split(url string) (host, port, resource string) {
+	_, rest, _ := strings.Cut(url, ":")
+	host, hasHost := strings.CutPrefix(rest, "//")
+	if !hasHost {
+		return "", "", rest
+	}
+	if end := strings.IndexAny(host, "/?#"); end >= 0 {
+		host, resource = host[:end], host[end:]
+	}
+	if !IsWeb(url) { // it is stored as it was typed
+		host = strings.ToLower(host[strings.LastIndexByte(host, '@')+1:])
+	}
 	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
 		host, port = host[:colon], host[colon+1:]
 	}
-	return strings.TrimRight(host, "."), port
+	return strings.TrimRight(host, "."), port, resource
 }

@@ -13,6 +13,8 @@ type Draft struct {
 	Spare string
 	// MayShadow lets an exact code be one spelling of another owner's alias.
 	MayShadow bool
+	// samePassword is set if the request had a password. Each hash of one has another salt, so they can't be compared.
+	samePassword func(hash string) (bool, error)
 }
 
 // HashDraft returns the hash link of a canonical URL, given its whole hash and the code length.
@@ -34,7 +36,29 @@ func (d Draft) Made(stored *Link) bool {
 	asked.Code, asked.AnyCase = stored.Code, asked.AnyCase || stored.AnyCase
 	asked.CreatedMicros, asked.ImportedClicks, asked.Version = stored.CreatedMicros, stored.ImportedClicks, stored.Version
 	asked.TakenDown, asked.TakedownVersion, asked.Digest = stored.TakenDown, stored.TakedownVersion, stored.Digest
+	asked.ImportedVisits = stored.ImportedVisits
 	return asked.Equal(stored)
+}
+
+// CheckRepeat returns nil if the draft, as it counts at this time, is a repeat of the request that made stored.
+// Otherwise it returns what TakenBy does.
+func (d Draft) CheckRepeat(stored *Link, now time.Time) error {
+	asked := Draft{Link: d.AsOf(now).Clone()}
+	saltMayDiffer := d.samePassword != nil && stored.PasswordHash != "" && stored.PasswordHash != asked.PasswordHash
+	if saltMayDiffer {
+		asked.PasswordHash = stored.PasswordHash
+	}
+	same := asked.Made(stored)
+	if same && saltMayDiffer {
+		var err error
+		if same, err = d.samePassword(stored.PasswordHash); err != nil {
+			return err
+		}
+	}
+	if !same {
+		return d.TakenBy(stored)
+	}
+	return nil
 }
 
 // TakenBy returns the refusal of a draft whose code another link has. It tells only an owner about that link.
@@ -47,5 +71,5 @@ func (d Draft) TakenBy(stored *Link) error {
 	case d.AnyCase && !stored.AnyCase:
 		return Refuse(ErrConflict, "The code %q is taken by a link of the same owner that matches in its exact case only.", stored.Code)
 	}
-	return Refuse(ErrConflict, "The code %q is taken by a link of the same owner, with another URL, title or expiry.", stored.Code)
+	return Refuse(ErrConflict, "The code %q is taken by a link of the same owner, with another URL, title, expiry or other setting.", stored.Code)
 }

@@ -2,10 +2,10 @@ package link
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
-	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
 )
 
 const (
@@ -66,7 +66,7 @@ func DecodeCommand(value []byte) (Draft, error) {
 		d.Link = &Link{Code: c.GetCode(), Url: c.GetUrl(), CreatedMicros: c.GetCreatedMicros(), Version: 1}
 	}
 	chosen := d.Version == 1 && d.Named() != d.Owned()
-	if !d.isStorable() || !IsCode(d.Code+d.Spare) || chosen || len(value) > maxRecordBytes {
+	if !d.isStorable() || d.Spare != "" && !IsPlainCode(d.Code+d.Spare) || chosen || len(value) > maxRecordBytes {
 		return Draft{}, fmt.Errorf("%w: not a valid command", event.ErrCorrupt)
 	}
 	return d, nil
@@ -88,15 +88,13 @@ func Decode(value []byte) (*Link, error) {
 // isStorable keeps out what the table would refuse for ever, and what must never be a Location. It doesn't
 // parse the URL: every edge runs it on every record.
 func (l *Link) isStorable() bool {
-	web := strings.HasPrefix(l.Url, "https://") || strings.HasPrefix(l.Url, "http://") || l.Erased && l.Url == ""
-	timesFit := min(l.CreatedMicros, l.ExpiresMicros, l.PurgeMicros) >= 0 && max(l.CreatedMicros, l.ExpiresMicros, l.PurgeMicros) <= LastMicros
-	if !IsCode(l.Code) || !web || len(l.Url) > canonical.MaxLength || l.Version == 0 || !timesFit || len(l.Owner) > MaxCodeLength {
+	times := [...]int64{l.CreatedMicros, l.StartsMicros, l.ExpiresMicros, l.PurgeMicros}
+	if !l.ID().IsValid() || l.Version == 0 || slices.Min(times[:]) < 0 || slices.Max(times[:]) > LastMicros || len(l.Owner) > MaxCodeLength {
 		return false
 	}
-	for i := range len(l.Url) {
-		if l.Url[i] <= ' ' || l.Url[i] > '~' {
-			return false
-		}
+	if slices.ContainsFunc(l.Rules, func(rule *event.Rule) bool { return !destination.IsLocation(rule.Url) }) ||
+		l.ExpiredUrl != "" && !destination.IsLocation(l.ExpiredUrl) {
+		return false
 	}
-	return true
+	return l.Erased && l.Url == "" || destination.IsLocation(l.Url) && (l.Named() || destination.IsWeb(l.Url))
 }

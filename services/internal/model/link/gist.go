@@ -1,6 +1,8 @@
 package link
 
 import (
+	"time"
+
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 )
@@ -15,49 +17,106 @@ func (l *Link) AppendTo(b []byte) []byte {
 	return b
 }
 
-// Gist is what every redirect needs of a link.
+// Gist is what a redirect needs of a link. Its slices point into the encoded link.
 type Gist struct {
-	URL            []byte
-	Version        uint64
-	PurgeMicros    int64
-	ExpiresMicros  int64
-	Named, Deleted bool
+	URL, ExpiredURL, PasswordHash                           []byte
+	Version, MaxVisits                                      uint64
+	CreatedMicros, StartsMicros, ExpiresMicros, PurgeMicros int64
+	Named, Deleted, ForwardQuery                            bool
+	// fromRules is the encoded link from its first rule on, or nil.
+	fromRules []byte
 }
 
 // The numbers of those fields in schemas/events.proto.
 const (
-	urlField     = 2
-	versionField = 4
-	ownerField   = 8
-	expiresField = 10
-	deletedField = 11
-	purgeField   = 16
+	urlField          = 2
+	createdField      = 3
+	versionField      = 4
+	ownerField        = 8
+	expiresField      = 10
+	deletedField      = 11
+	purgeField        = 16
+	forwardQueryField = 19
+	rulesField        = 20
+	startsField       = 21
+	expiredURLField   = 22
+	passwordHashField = 23
+	maxVisitsField    = 24
 )
 
-// GistOf reads what AppendTo wrote. Unlike Protobuf's own decoder it allocates nothing: URL points into encoded.
+// GistOf reads what AppendTo wrote. Unlike Protobuf's own decoder it allocates nothing.
 func GistOf(encoded []byte) (g Gist) {
 	for len(encoded) > 0 {
-		field, kind, length := protowire.ConsumeField(encoded)
-		if length < 0 {
-			break
-		}
-		value := encoded[protowire.SizeTag(field):length]
-		if encoded = encoded[length:]; kind == protowire.BytesType && field == urlField {
-			g.URL, _ = protowire.ConsumeBytes(value)
-		} else if field == ownerField {
+		field, number, text, rest := nextField(encoded)
+		switch field {
+		case urlField:
+			g.URL = text
+		case createdField:
+			g.CreatedMicros = int64(number)
+		case versionField:
+			g.Version = number
+		case ownerField:
 			g.Named = true
-		} else if kind == protowire.VarintType {
-			switch number, _ := protowire.ConsumeVarint(value); field {
-			case versionField:
-				g.Version = number
-			case expiresField:
-				g.ExpiresMicros = int64(number)
-			case purgeField:
-				g.PurgeMicros = int64(number)
-			case deletedField:
-				g.Deleted = number != 0
+		case expiresField:
+			g.ExpiresMicros = int64(number)
+		case deletedField:
+			g.Deleted = number != 0
+		case purgeField:
+			g.PurgeMicros = int64(number)
+		case forwardQueryField:
+			g.ForwardQuery = number != 0
+		case rulesField:
+			if g.fromRules == nil {
+				g.fromRules = encoded
 			}
+		case startsField:
+			g.StartsMicros = int64(number)
+		case expiredURLField:
+			g.ExpiredURL = text
+		case passwordHashField:
+			g.PasswordHash = text
+		case maxVisitsField:
+			g.MaxVisits = number
 		}
+		encoded = rest
 	}
 	return g
 }
+
+// nextField splits off the first field of a message, whose value is a number or text. Damage ends the message.
+func nextField(encoded []byte) (field protowire.Number, number uint64, text, rest []byte) {
+	field, kind, tagSize := protowire.ConsumeTag(encoded)
+	if tagSize < 0 {
+		return 0, 0, nil, nil
+	}
+	var size int
+	switch value := encoded[tagSize:]; kind {
+	case protowire.VarintType:
+		number, size = protowire.ConsumeVarint(value)
+	case protowire.BytesType:
+		text, size = protowire.ConsumeBytes(value)
+	default:
+		size = protowire.ConsumeFieldValue(field, kind, value)
+	}
+	if size < 0 {
+		return 0, 0, nil, nil
+	}
+	return field, number, text, encoded[tagSize+size:]
+}
+
+// Parse undoes AppendTo.
+func Parse(encoded []byte) (*Link, error) {
+	l := new(Link)
+	return l, proto.Unmarshal(encoded, l.Message())
+}
+
+// Expired reports whether the link's expiry has come.
+func (g *Gist) Expired(now time.Time) bool {
+	return g.ExpiresMicros != 0 && now.UnixMicro() >= g.ExpiresMicros
+}
+
+// Guarded reports whether only some visits may learn where the link leads.
+func (g *Gist) Guarded() bool { return g.PasswordHash != nil || g.MaxVisits != 0 }
+
+// HasRules reports whether the destination depends on the visitor.
+func (g *Gist) HasRules() bool { return g.fromRules != nil }

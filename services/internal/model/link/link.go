@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
 )
 
 // ID is a link's identity. The default domain is "".
@@ -20,6 +21,12 @@ func (id ID) String() string {
 		return id.Code
 	}
 	return id.Domain + ":" + id.Code
+}
+
+// IsValid reports whether a link can have this ID.
+func (id ID) IsValid() bool {
+	const maxDomainBytes = 253
+	return IsCode(id.Code) && len(id.Domain) <= maxDomainBytes
 }
 
 // ParseID undoes String. No code has a colon.
@@ -69,8 +76,11 @@ func (l *Link) SameAs(other *Link) bool {
 
 // Format is the oldest stored format whose readers serve l rightly. A field that they may ignore leaves it at 1.
 func (l *Link) Format() uint32 {
+	outOfReach := !IsPlainCode(l.ID().String())
+	guarded := l.PasswordHash != "" || l.MaxVisits != 0 || l.StartsMicros != 0
+	leadsElsewhere := len(l.Rules) > 0 || l.ForwardQuery || l.ExpiredUrl != "" || l.Url != "" && !destination.IsWeb(l.Url)
 	// Format 1 would take an erased hash link for another URL's, and store its URL again under a longer code.
-	if l.Domain != "" || l.Erased && !l.Named() {
+	if outOfReach || guarded || leadsElsewhere || l.Erased && !l.Named() {
 		return 2
 	}
 	return 1

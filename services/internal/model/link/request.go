@@ -2,13 +2,14 @@ package link
 
 import (
 	"cmp"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/password"
 )
 
 // The kinds of link, as the API names them.
@@ -20,19 +21,22 @@ const (
 // Request asks for a new link.
 type Request struct {
 	Settings
-	Alias string `json:"alias"`
+	Domain string `json:"domain"`
+	Alias  string `json:"alias"`
 	// ExternalID, with no alias or code, asks for an owned link.
 	ExternalID *string `json:"external_id"`
 
 	// These are for links that move in from elsewhere. Code is an alias that matches in its exact case only.
-	Kind      string    `json:"kind"`
-	Code      string    `json:"code"`
-	CreatedAt Timestamp `json:"created_at"`
-	Clicks    uint64    `json:"clicks"`
-	Owner     string    `json:"owner"`
-	TakenDown bool      `json:"taken_down"`
-	Deleted   bool      `json:"deleted"`
-	Erased    bool      `json:"erased"`
+	Kind         string    `json:"kind"`
+	Code         string    `json:"code"`
+	CreatedAt    Timestamp `json:"created_at"`
+	Clicks       uint64    `json:"clicks"`
+	Visits       uint64    `json:"visits"`
+	PasswordHash string    `json:"password_hash"`
+	Owner        string    `json:"owner"`
+	TakenDown    bool      `json:"taken_down"`
+	Deleted      bool      `json:"deleted"`
+	Erased       bool      `json:"erased"`
 }
 
 // Caller is the holder of a valid API key.
@@ -44,28 +48,40 @@ type Caller struct {
 // Reaches reports whether the caller may see and change l.
 func (c Caller) Reaches(l *Link) bool { return c.Admin || l.Owner == c.Name }
 
-// Rules are what a deployment checks requests by.
-type Rules struct {
-	// Destinations gives the canonical form of a URL that a link may lead to.
-	Destinations interface{ Check(string) (string, error) }
+// Checker is what a deployment checks requests by.
+type Checker struct {
+	Destinations destination.Policy
 	Codes        *shortcode.Generator
+	// Domain returns what a link's ID has for a domain as it was typed, or refuses one that the deployment lacks.
+	Domain    func(typed string) (string, error)
+	Passwords interface {
+		Hash(typed string) (string, error)
+		Opens(hash, typed string) (bool, error)
+	}
 }
 
 // Draft checks a request, and returns the link that it asks for.
-func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error) {
+func (c Checker) Draft(asked Request, caller Caller, now time.Time) (_ Draft, err error) {
+	asked.Alias, asked.Code = NormalCode(asked.Alias), NormalCode(asked.Code)
 	l := &Link{
-		Code: cmp.Or(asked.Alias, asked.Code), Version: 1, ImportedClicks: asked.Clicks,
-		Owner: asked.Owner, Deleted: asked.Deleted, AnyCase: asked.Alias != "",
+		Code: cmp.Or(asked.Alias, asked.Code), Version: 1, ImportedClicks: asked.Clicks, ImportedVisits: asked.Visits,
+		Owner: asked.Owner, Deleted: asked.Deleted, AnyCase: asked.Alias != "", PasswordHash: asked.PasswordHash,
+	}
+	if asked.Domain != "" {
+		if l.Domain, err = c.Domain(asked.Domain); err != nil {
+			return Draft{}, err
+		}
 	}
 	if asked.ExternalID != nil {
 		l.ExternalId = *asked.ExternalID
 	}
 	settings := asked.Settings
+	settings.Password.Given = settings.Password.Value != "" // an empty one must not clear a hash that is given
 	if settings.URL.Given = true; asked.Erased {
 		settings = Settings{}
 	}
 	created, createdErr := timeIn("created_at")(asked.CreatedAt)
-	err := cmp.Or(r.Apply(settings, l), asked.checkCode(), asked.checkExternalID(), asked.checkErased(), createdErr,
+	err = cmp.Or(c.Apply(settings, l), asked.checkCode(), asked.checkPasswordHash(), asked.checkExternalID(), asked.checkErased(), createdErr,
 		asked.checkHistory(Time(created), now), asked.checkRights(caller, created))
 	if err != nil {
 		return Draft{}, err
@@ -75,18 +91,21 @@ func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error)
 		l.TakenDown, l.TakedownVersion = true, 1
 	}
 	d := Draft{Link: l, MayShadow: caller.Admin}
+	if settings.Password.Given {
+		d.samePassword = func(hash string) (bool, error) { return c.Passwords.Opens(hash, settings.Password.Value) }
+	}
 	switch asked.Kind {
 	case "", KindNamed:
 		if l.Owner = cmp.Or(l.Owner, caller.Name); l.ExternalId != "" && l.Code == "" {
-			l.Digest = r.Codes.Full(ownedInput(l))
-			d.derive(l.Digest, r.Codes.Length())
+			l.Digest = c.Codes.Full(ownedInput(l))
+			d.derive(l.Digest, c.Codes.Length())
 		}
 	case KindHash:
-		if l.AnyCase || !d.Made(&Link{Url: l.Url}) {
-			return Draft{}, Refuse(ErrInvalid, "A hash link is shared, so it has no alias, title, owner, external_id or expiry, and can't be deleted.")
+		if err := d.checkHashLink(); err != nil {
+			return Draft{}, err
 		}
 		if l.Code == "" {
-			d.derive(r.Codes.Full(l.Url), r.Codes.Length())
+			d.derive(c.Codes.Full(l.Url), c.Codes.Length())
 		}
 	default:
 		return Draft{}, Refuse(ErrInvalid, "The kind must be named or hash.")
@@ -95,6 +114,18 @@ func (r Rules) Draft(asked Request, caller Caller, now time.Time) (Draft, error)
 		l.Erase()
 	}
 	return d, nil
+}
+
+func (d Draft) checkHashLink() error {
+	switch {
+	case d.Domain != "":
+		return Refuse(ErrInvalid, "The field domain is for named links: a hash link lives on the default domain.")
+	case d.Url != "" && !destination.IsWeb(d.Url):
+		return Refuse(ErrInvalid, "The field url of a hash link must be an http or https URL.")
+	case d.AnyCase || !d.Made(&Link{Url: d.Url}):
+		return Refuse(ErrInvalid, "A hash link is shared, so it has no alias, title, owner, external_id, expiry or other setting, and can't be deleted.")
+	}
+	return nil
 }
 
 // ownedInput is what an owned link's code is the hash of, and a stored format: schemas/owned-vectors.json pins it.
@@ -120,6 +151,19 @@ func (r Request) checkExternalID() error {
 	return nil
 }
 
+func (r Request) checkPasswordHash() error {
+	if r.PasswordHash == "" {
+		return nil
+	}
+	if r.Password.Value != "" {
+		return Refuse(ErrInvalid, "Give the field password or password_hash, not both.")
+	}
+	if err := password.CheckHash(r.PasswordHash); err != nil {
+		return Refuse(ErrInvalid, "The field password_hash %s.", err)
+	}
+	return nil
+}
+
 func (r Request) checkErased() error {
 	switch {
 	case r.Erased && (r.URL.Value != "" || r.Alias+r.Code == ""):
@@ -133,15 +177,15 @@ func (r Request) checkErased() error {
 func (r Request) checkCode() error {
 	code, word := r.Code, "code"
 	if r.Alias != "" {
-		code, word = strings.ToLower(r.Alias), "alias"
+		code, word = FoldCase(r.Alias), "alias"
 	}
 	switch {
 	case r.Alias != "" && r.Code != "":
 		return Refuse(ErrInvalid, "Give an alias or a code, not both.")
 	case code != "" && !IsCode(cmp.Or(r.Alias, r.Code)):
-		return Refuse(ErrInvalid, "The %s must be 1 to %d of these: the letters A to Z in either case, digits, - and _.", word, MaxCodeLength)
-	case IsRouteName(code):
-		return Refuse(ErrInvalid, "The %s %q is reserved: it is the name of a route.", word, code)
+		return Refuse(ErrInvalid, "The %s %s.", word, codeFault(cmp.Or(r.Alias, r.Code)))
+	case IsReserved(code):
+		return Refuse(ErrInvalid, "The %s %q is reserved: it is the name of a route, or is under one.", word, code)
 	}
 	return nil
 }
@@ -152,8 +196,10 @@ func (r Request) checkHistory(created, now time.Time) error {
 	switch {
 	case created.Sub(now) > slack:
 		return Refuse(ErrInvalid, "The field created_at is in the future.")
-	case r.Clicks > math.MaxInt64>>10:
+	case r.Clicks > maxCount:
 		return Refuse(ErrInvalid, "The field clicks is too large.")
+	case r.Visits > maxCount:
+		return Refuse(ErrInvalid, "The field visits is too large.")
 	case r.Owner != "" && !IsOwner(r.Owner):
 		return Refuse(ErrInvalid, "The owner must be a key's name: %s.", OwnerRule)
 	}

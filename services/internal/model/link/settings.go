@@ -2,44 +2,79 @@ package link
 
 import (
 	"cmp"
-	"encoding/json"
+	"slices"
 	"strings"
-	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/shortline-dev/shortline/services/internal/model/password"
 )
 
-const maxTitleBytes = 2048
+const (
+	maxTitleBytes = 2048
+	maxTags       = 10
+	maxTagBytes   = 64
+	// maxCount keeps a count exact in JavaScript, and far from overflowing.
+	maxCount = 1<<53 - 1
+)
 
 // Settings are what an owner chooses of a link, in the form that the API takes and gives. Creates, edits and answers
 // all go through here, so a new setting needs only its field and a line in each of the two functions below.
 type Settings struct {
-	URL       Optional[string]    `json:"url"`
-	Title     Optional[string]    `json:"title"`
-	ExpiresAt Optional[Timestamp] `json:"expires_at"`
-	PurgeAt   Optional[Timestamp] `json:"purge_at"`
+	URL          Optional[string]    `json:"url"`
+	Title        Optional[string]    `json:"title"`
+	Tags         Optional[[]string]  `json:"tags"`
+	StartsAt     Optional[Timestamp] `json:"starts_at"`
+	ExpiresAt    Optional[Timestamp] `json:"expires_at"`
+	PurgeAt      Optional[Timestamp] `json:"purge_at"`
+	ExpiredURL   Optional[*string]   `json:"expired_url"`
+	ForwardQuery Optional[bool]      `json:"forward_query"`
+	Rules        Optional[[]Rule]    `json:"rules"`
+	MaxVisits    Optional[*int64]    `json:"max_visits"`
+	// Password is never in an answer.
+	Password Optional[string] `json:"password,omitzero"`
 }
 
 // SettingsOf returns all of l's.
 func SettingsOf(l *Link) Settings {
 	return Settings{
-		URL:       given(l.Url),
-		Title:     given(l.Title),
-		ExpiresAt: given(timestampOf(l.ExpiresMicros)),
-		PurgeAt:   given(timestampOf(l.PurgeMicros)),
+		URL:          given(l.Url),
+		Title:        given(l.Title),
+		Tags:         given(append([]string{}, l.Tags...)),
+		StartsAt:     given(timestampOf(l.StartsMicros)),
+		ExpiresAt:    given(timestampOf(l.ExpiresMicros)),
+		PurgeAt:      given(timestampOf(l.PurgeMicros)),
+		ExpiredURL:   nullable(l.ExpiredUrl),
+		ForwardQuery: given(l.ForwardQuery),
+		Rules:        given(rulesOf(l)),
+		MaxVisits:    nullable(int64(l.MaxVisits)),
 	}
 }
 
 // Apply checks the settings that are given, and sets them in l.
-func (r Rules) Apply(s Settings, l *Link) error {
+func (c Checker) Apply(s Settings, l *Link) error {
 	err := cmp.Or(
-		set(&l.Url, s.URL, r.checkURL),
+		set(&l.Url, s.URL, c.checkURL),
 		set(&l.Title, s.Title, checkTitle),
+		set(&l.Tags, s.Tags, checkTags),
+		set(&l.StartsMicros, s.StartsAt, timeIn("starts_at")),
 		set(&l.ExpiresMicros, s.ExpiresAt, timeIn("expires_at")),
 		set(&l.PurgeMicros, s.PurgeAt, timeIn("purge_at")),
+		set(&l.ExpiredUrl, s.ExpiredURL, c.checkExpiredURL),
+		set(&l.ForwardQuery, s.ForwardQuery, func(on bool) (bool, error) { return on, nil }),
+		set(&l.Rules, s.Rules, c.checkRules),
+		set(&l.MaxVisits, s.MaxVisits, checkMaxVisits),
 	)
-	if err == nil && l.PurgeMicros != 0 && (l.ExpiresMicros == 0 || l.PurgeMicros < l.ExpiresMicros) {
+	switch {
+	case err != nil:
+		return err
+	case l.PurgeMicros != 0 && (l.ExpiresMicros == 0 || l.PurgeMicros < l.ExpiresMicros):
 		return Refuse(ErrInvalid, "The field purge_at needs an expires_at, and can't be earlier than that.")
+	case l.ExpiresMicros != 0 && l.StartsMicros >= l.ExpiresMicros:
+		return Refuse(ErrInvalid, "The field starts_at must be earlier than expires_at, or the link would never work.")
 	}
-	return err
+	return set(&l.PasswordHash, s.Password, c.hashPassword) // last, since it is slow
 }
 
 func set[Given, Kept any](field *Kept, setting Optional[Given], check func(Given) (Kept, error)) (err error) {
@@ -49,12 +84,30 @@ func set[Given, Kept any](field *Kept, setting Optional[Given], check func(Given
 	return err
 }
 
-func (r Rules) checkURL(input string) (string, error) {
-	url, err := r.Destinations.Check(input)
+func (c Checker) checkURL(input string) (string, error) {
+	url, err := c.Destinations.CheckNamed(input)
 	if err != nil {
 		return "", Refuse(ErrInvalid, "%s", err)
 	}
 	return url, nil
+}
+
+// destinationIn returns the check of a further field that holds a destination.
+func (c Checker) destinationIn(field string) func(string) (string, error) {
+	return func(input string) (string, error) {
+		url, err := c.Destinations.CheckNamed(input)
+		if err != nil {
+			return "", Refuse(ErrInvalid, "The field %s is refused. %s", field, err)
+		}
+		return url, nil
+	}
+}
+
+func (c Checker) checkExpiredURL(input *string) (string, error) {
+	if input == nil || strings.TrimSpace(*input) == "" {
+		return "", nil
+	}
+	return c.destinationIn("expired_url")(*input)
 }
 
 func checkTitle(title string) (string, error) {
@@ -64,53 +117,39 @@ func checkTitle(title string) (string, error) {
 	return title, nil
 }
 
-// Optional tells a field that is left out from one that is null, which reads as the zero value.
-type Optional[T any] struct {
-	Given bool
-	Value T
-}
-
-func given[T any](value T) Optional[T] { return Optional[T]{true, value} }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (o *Optional[T]) UnmarshalJSON(data []byte) error {
-	o.Given = true
-	return json.Unmarshal(data, &o.Value)
-}
-
-// MarshalJSON implements json.Marshaler. It leaves "&" as it is, so that a URL reads as itself in a terminal.
-func (o Optional[T]) MarshalJSON() ([]byte, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(o.Value)
-	return []byte(text.String()), err
-}
-
-// Timestamp is an RFC 3339 time, or nil or "" for none.
-type Timestamp *string
-
-func timestampOf(micros int64) Timestamp {
-	if micros == 0 {
-		return nil
+// checkTags keeps the first spelling of a tag that is given in several letter cases.
+func checkTags(typed []string) (tags []string, err error) {
+	for _, tag := range typed {
+		tag = norm.NFC.String(strings.TrimSpace(tag))
+		if tag == "" || len(tag) > maxTagBytes || strings.ContainsFunc(tag, unicode.IsControl) {
+			return nil, Refuse(ErrInvalid, "Each entry of the field tags must have 1 to %d bytes, and no control character.", maxTagBytes)
+		}
+		if !slices.ContainsFunc(tags, func(other string) bool { return FoldCase(other) == FoldCase(tag) }) {
+			tags = append(tags, tag)
+		}
+		if len(tags) > maxTags {
+			return nil, Refuse(ErrInvalid, "The field tags may have up to %d tags.", maxTags)
+		}
 	}
-	return new(Time(micros).Format(time.RFC3339Nano))
+	return tags, nil
 }
 
-// timeIn returns the check of a field that holds a Timestamp.
-func timeIn(field string) func(Timestamp) (int64, error) {
-	return func(text Timestamp) (int64, error) {
-		if text == nil || strings.TrimSpace(*text) == "" {
-			return 0, nil
-		}
-		// RFC 3339 allows lower case, and a space for the T.
-		t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(*text)), " ", "T", 1))
-		if err != nil {
-			return 0, Refuse(ErrInvalid, "The field %s must be an RFC 3339 time with an offset, such as 2030-01-31T17:00:00Z.", field)
-		}
-		if year := t.UTC().Year(); year < 1971 || year > 9999 {
-			return 0, Refuse(ErrInvalid, "The field %s must be in the years 1971 to 9999.", field)
-		}
-		return t.UnixMicro(), nil
+func checkMaxVisits(visits *int64) (uint64, error) {
+	switch {
+	case visits == nil:
+		return 0, nil
+	case *visits < 1 || *visits > maxCount:
+		return 0, Refuse(ErrInvalid, "The field max_visits must be from 1 to %d, or null for no limit.", maxCount)
 	}
+	return uint64(*visits), nil
+}
+
+func (c Checker) hashPassword(typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	if err := password.Check(typed); err != nil {
+		return "", Refuse(ErrInvalid, "The field password %s.", err)
+	}
+	return c.Passwords.Hash(typed)
 }

@@ -102,7 +102,7 @@ func hold(held map[string][]delta, value []byte) error {
 
 func isValid(r *event.Clicks) bool {
 	return len(r.VisitorIndexes) == len(r.Codes) && len(r.Counts) == len(r.Codes) && r.CountedMicros > 0 &&
-		!slices.ContainsFunc(r.Codes, func(code string) bool { return !link.IsCode(code) }) &&
+		!slices.ContainsFunc(r.Codes, func(code string) bool { return !link.ParseID(code).IsValid() }) &&
 		!slices.ContainsFunc(r.VisitorIndexes, func(i uint32) bool { return int(i) >= len(r.Visitors) }) &&
 		!slices.ContainsFunc(r.Visitors, func(v *event.Visitor) bool {
 			return max(len(v.Browser), len(v.Device), len(v.ReferrerHost), len(v.Country)) > maxRefererBytes

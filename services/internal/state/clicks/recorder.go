@@ -56,7 +56,7 @@ func NewRecorder(d *deployment.Deployment) *Recorder {
 }
 
 // Count never waits and keeps none of its arguments. Calls with different lanes rarely contend.
-func (r *Recorder) Count(lane uint64, code string, userAgent, referer, country []byte) {
+func (r *Recorder) Count(lane uint64, code string, userAgent, referer []byte, country string) {
 	userAgent = userAgent[:min(len(userAgent), maxUserAgentBytes)]
 	referer = referer[:min(len(referer), maxRefererBytes)]
 	country = country[:min(len(country), maxCountryBytes)]
@@ -64,7 +64,7 @@ func (r *Recorder) Count(lane uint64, code string, userAgent, referer, country [
 	t.mu.Lock()
 	size := len(t.clicks)
 	if size < trayBytes {
-		b := append(append(t.clicks, byte(len(code))), code...)
+		b := append(binary.LittleEndian.AppendUint16(t.clicks, uint16(len(code))), code...)
 		b = append(binary.LittleEndian.AppendUint16(b, uint16(len(userAgent))), byte(len(referer)), byte(len(country)))
 		t.clicks = append(append(append(b, userAgent...), referer...), country...)
 	}
@@ -116,7 +116,8 @@ func (r *Recorder) collect() {
 		t.mu.Unlock()
 		r.emptied = clicks
 		for len(clicks) > 0 {
-			code, rest := clicks[1:1+clicks[0]], clicks[1+clicks[0]:]
+			codeEnd := 2 + binary.LittleEndian.Uint16(clicks)
+			code, rest := clicks[2:codeEnd], clicks[codeEnd:]
 			size := headersSize(rest)
 			if !r.tally.add(code, rest[:size]) {
 				r.dropped.Inc()

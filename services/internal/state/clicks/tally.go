@@ -5,7 +5,7 @@ import "encoding/binary"
 const (
 	// maxCounts is how many pairs of a code and a kind of visitor an edge tells apart in one second.
 	maxCounts = 200_000
-	// maxRemembered bounds each memo of parsed headers.
+	// maxRemembered bounds the memo of parsed headers.
 	maxRemembered = 8192
 )
 
@@ -22,7 +22,6 @@ type tally struct {
 	places    map[string]int // of counts, by the visitor's number and the code
 	visitors  map[visitor]numbered
 	byHeaders map[string]numbered
-	agents    map[string]visitor // by User-Agent; it outlasts the second
 	key       []byte
 }
 
@@ -33,7 +32,7 @@ type numbered struct {
 
 func newTally() *tally {
 	return &tally{
-		places: map[string]int{}, visitors: map[visitor]numbered{}, byHeaders: map[string]numbered{}, agents: map[string]visitor{},
+		places: map[string]int{}, visitors: map[visitor]numbered{}, byHeaders: map[string]numbered{},
 	}
 }
 
@@ -62,14 +61,7 @@ func (t *tally) add(code, headers []byte) bool {
 
 func (t *tally) identify(headers []byte) numbered {
 	userAgent, referer, country := splitHeaders(headers)
-	kind, ok := t.agents[string(userAgent)]
-	if !ok {
-		if len(t.agents) >= maxRemembered {
-			clear(t.agents)
-		}
-		kind = parseUserAgent(string(userAgent))
-		t.agents[string(userAgent)] = kind
-	}
+	kind := parseUserAgent(userAgent)
 	if !kind.bot {
 		kind.referrerHost, kind.country = referrerHost(string(referer)), countryCode(string(country))
 	}

@@ -2,10 +2,9 @@ package clicks
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 
-	"github.com/mileusna/useragent"
+	"github.com/shortline-dev/shortline/services/internal/model/agent"
 )
 
 // visitor is a kind of client. An empty field is unknown, and a bot has no other fields.
@@ -14,36 +13,12 @@ type visitor struct {
 	browser, device, referrerHost, country string
 }
 
-var (
-	// browsers is a closed list, since the library takes any name that a client gives itself.
-	browsers = []string{
-		useragent.Chrome, useragent.Safari, useragent.Firefox, useragent.Edge, useragent.Opera, useragent.OperaMini,
-		useragent.OperaTouch, useragent.Vivaldi, useragent.SamsungBrowser, useragent.InternetExplorer,
-		useragent.FacebookApp, useragent.InstagramApp, useragent.TiktokApp, "curl", "Wget",
-	}
-	// botMarks catch the link-preview fetchers and crawlers that the library takes for browsers.
-	botMarks = []string{"bot/", "bot-", "crawler", "spider", "preview", "externalhit", "embedly", "iframely", "cardyb"}
-)
-
-func parseUserAgent(header string) visitor {
-	agent, lower := useragent.Parse(header), strings.ToLower(header)
-	marked := slices.ContainsFunc(botMarks, func(mark string) bool { return strings.Contains(lower, mark) })
-	if agent.Bot || marked || strings.HasPrefix(lower, "whatsapp") {
+func parseUserAgent(header []byte) visitor {
+	kind := agent.Parse(header)
+	if kind.Bot {
 		return visitor{bot: true}
 	}
-	var v visitor
-	if i := slices.Index(browsers, agent.Name); i >= 0 {
-		v.browser = browsers[i]
-	}
-	switch {
-	case agent.Tablet:
-		v.device = "Tablet"
-	case agent.Mobile:
-		v.device = "Phone"
-	case agent.Desktop:
-		v.device = "Desktop"
-	}
-	return v
+	return visitor{browser: kind.Browser.String(), device: kind.Device.String()}
 }
 
 // referrerHost returns a domain name or "". An IP address is left out: it may be the visitor's own.

@@ -15,6 +15,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
@@ -35,6 +36,7 @@ type Deployment struct {
 	Table     table.Table
 	Links     *links.Catalog
 	Overrides *overrides.Set
+	Domains   domains.Register
 	Logger    *slog.Logger
 	Retries   *retry.Monitor
 	Registry  prometheus.Registerer
@@ -52,7 +54,8 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
 	return &Deployment{
 		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: links.New(t, client, set, now), Overrides: set,
-		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
+		Domains: domains.Register{Table: t, Known: set},
+		Logger:  logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
 }
 
@@ -62,10 +65,16 @@ func (d *Deployment) Join(ctx context.Context) error {
 	for deadline := time.Now().Add(joinPatience); ; {
 		found := d.load(ctx, tablePatience)
 		err := errors.Join(found.logErr, found.tableErr)
+		// Without the log, only the table can say which hosts are not the default domain.
+		var domainsErr error
+		if found.logErr != nil {
+			domainsErr = d.loadDomains(ctx)
+			err = errors.Join(err, domainsErr)
+		}
 		switch settings := d.Overrides.Settings(); {
 		case errors.Is(err, eventlog.ErrRefused), errors.Is(err, table.ErrRefused):
 			return err
-		case settings != nil:
+		case settings != nil && domainsErr == nil:
 			if err != nil {
 				d.Logger.Warn("starting with one backend only", "error", err)
 			}
@@ -79,6 +88,12 @@ func (d *Deployment) Join(ctx context.Context) error {
 			return fmt.Errorf("read the deployment's settings: %w", err)
 		}
 	}
+}
+
+func (d *Deployment) loadDomains(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, tablePatience)
+	defer cancel()
+	return d.Domains.Refresh(ctx)
 }
 
 // NeedBoth fails unless both backends answer. It must not be called while Run runs.

@@ -25,7 +25,6 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
-	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
@@ -104,7 +103,7 @@ func (b *Backends) CommandIn(partition int, prefix string) link.Draft {
 func (b *Backends) Owned(externalID, url, fields string) link.Draft {
 	var asked link.Request
 	require.NoError(b.t, json.Unmarshal(fmt.Appendf(nil, `{"external_id":%q,"url":%q%s}`, externalID, url, fields), &asked))
-	d, err := link.Rules{Destinations: destination.Policy{}, Codes: b.Codes}.Draft(asked, link.Caller{Name: "team"}, b.Now())
+	d, err := link.Checker{Codes: b.Codes}.Draft(asked, link.Caller{Name: "team"}, b.Now())
 	require.NoError(b.t, err)
 	return d
 }

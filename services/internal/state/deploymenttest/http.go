@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,8 +45,11 @@ func (a Answer) Text(name string) string {
 // concurrent use.
 func (s Server) Do(method, target, body string, headers ...string) Answer {
 	s.T.Helper()
-	answer, err := s.exchange(method, fmt.Sprintf("%s %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\nContent-Length: %d\r\n%s\r\n%s",
-		method, target, s.Addr, len(body), strings.Join(append(headers, ""), "\r\n"), body))
+	if !slices.ContainsFunc(headers, func(header string) bool { return strings.HasPrefix(header, "Host:") }) {
+		headers = append(slices.Clip(headers), "Host: "+s.Addr)
+	}
+	answer, err := s.exchange(method, fmt.Sprintf("%s %s HTTP/1.1\r\nConnection: close\r\nContent-Length: %d\r\n%s\r\n%s",
+		method, target, len(body), strings.Join(append(headers, ""), "\r\n"), body))
 	assert.NoError(s.T, err, "%s %.100s", method, target)
 	return answer
 }

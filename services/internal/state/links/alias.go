@@ -3,7 +3,6 @@ package links
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
@@ -21,7 +20,7 @@ const (
 )
 
 func aliasAddress(id link.ID) table.Address {
-	return table.Address{Partition: link.ID{Domain: id.Domain, Code: strings.ToLower(id.Code)}.String(), Sort: aliasSort}
+	return table.Address{Partition: link.ID{Domain: id.Domain, Code: link.FoldCase(id.Code)}.String(), Sort: aliasSort}
 }
 
 func claimsAlias(item table.Item) bool {

@@ -34,7 +34,13 @@ func (c Censor) link(id link.ID) (*link.Link, error) {
 // Item returns what a backup may hold of an item, or the zero Item. The due items stay, so a folder that is restored
 // finishes the purges.
 func (c Censor) Item(item table.Item) (table.Item, error) {
-	switch id := link.ParseID(item.Address.Partition); item.Address {
+	id, isVisits := visitedLink(item.Address)
+	if isVisits { // a link that is still pending can have used visits
+		if l, err := c.link(id); err != nil || l != nil && l.Erased {
+			return table.Item{}, err
+		}
+	}
+	switch item.Address {
 	case Address(id):
 		l, err := linkOf(id, item)
 		if err != nil || !l.Purged(c.Now) {

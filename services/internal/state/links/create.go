@@ -95,10 +95,13 @@ func (c *Catalog) createChosen(ctx context.Context, d link.Draft) (outcome Outco
 	if err == nil && outcome.Link == nil {
 		outcome, err = c.putIfAbsent(ctx, l)
 	}
-	if err == nil && !(link.Draft{Link: d.AsOf(c.now())}).Made(outcome.Link) {
-		return Outcome{}, d.TakenBy(outcome.Link)
+	if err == nil {
+		err = d.CheckRepeat(outcome.Link, c.now())
 	}
-	return outcome, err
+	if err != nil {
+		return Outcome{}, err
+	}
+	return outcome, nil
 }
 
 // putIfAbsent returns the link that has l's ID in the end.

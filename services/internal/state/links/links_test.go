@@ -212,22 +212,28 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-// anyLink sets a random choice of the schema's fields, so that a new one is covered with no change here.
-func anyLink(t *rapid.T) *link.Link {
-	l := new(link.Link)
-	message := l.Message().ProtoReflect()
+// fill sets a random choice of the schema's fields, so that a new one is covered with no change here.
+func fill(t *rapid.T, message protoreflect.Message) {
 	for i := range message.Descriptor().Fields().Len() {
 		field := message.Descriptor().Fields().Get(i)
 		name := string(field.Name())
-		if rapid.Bool().Draw(t, "has "+name) {
-			message.Set(field, protoreflect.ValueOf(map[protoreflect.Kind]any{
-				protoreflect.StringKind: rapid.StringMatching(`[a-z.]{1,9}`).Draw(t, name), protoreflect.BoolKind: true,
-				protoreflect.Int64Kind: rapid.Int64Range(1, 1<<52).Draw(t, name), protoreflect.Uint64Kind: rapid.Uint64().Draw(t, name),
-				protoreflect.BytesKind: []byte(name),
-			}[field.Kind()]))
+		value := map[protoreflect.Kind]any{
+			protoreflect.StringKind: rapid.StringMatching(`[a-z.]{1,9}`).Draw(t, name), protoreflect.BoolKind: true,
+			protoreflect.Int64Kind: rapid.Int64Range(1, 1<<52).Draw(t, name), protoreflect.Uint64Kind: rapid.Uint64().Draw(t, name),
+			protoreflect.Uint32Kind: uint32(i), protoreflect.BytesKind: []byte(name),
+		}[field.Kind()]
+		switch isMessage := field.Kind() == protoreflect.MessageKind; {
+		case !rapid.Bool().Draw(t, "has "+name):
+		case field.IsList() && isMessage:
+			fill(t, message.Mutable(field).List().AppendMutable().Message())
+		case field.IsList():
+			message.Mutable(field).List().Append(protoreflect.ValueOf(value))
+		case isMessage:
+			fill(t, message.Mutable(field).Message())
+		default:
+			message.Set(field, protoreflect.ValueOf(value))
 		}
 	}
-	return l
 }
 
 func TestTheTableAndTheGistCarryEveryField(t *testing.T) {
@@ -235,7 +241,8 @@ func TestTheTableAndTheGistCarryEveryField(t *testing.T) {
 	b.Links.URLHashes = nil
 	rapid.Check(t, func(r *rapid.T) {
 		round++
-		l := anyLink(r)
+		l := new(link.Link)
+		fill(r, l.Message().ProtoReflect())
 		l.Code, l.Version, l.AnyCase = fmt.Sprint("c", round), max(l.Version, 1), false
 		l.PurgeMicros += min(l.PurgeMicros, 1) << 52 // far ahead, or only a tombstone would be left
 		_, err := b.Links.Restore(t.Context(), l)
@@ -245,6 +252,8 @@ func TestTheTableAndTheGistCarryEveryField(t *testing.T) {
 		require.True(r, l.Equal(stored), "%v", stored.Message())
 		gist := link.GistOf(l.AppendTo(nil))
 		require.Equal(r, []any{l.Url, l.Version, l.ExpiresMicros, l.Deleted, l.PurgeMicros, l.Named()}, []any{string(gist.URL), gist.Version, gist.ExpiresMicros, gist.Deleted, gist.PurgeMicros, gist.Named})
+		require.Equal(r, []any{l.ExpiredUrl, l.PasswordHash, l.MaxVisits, l.StartsMicros, l.CreatedMicros, l.ForwardQuery, len(l.Rules) > 0},
+			[]any{string(gist.ExpiredURL), string(gist.PasswordHash), gist.MaxVisits, gist.StartsMicros, gist.CreatedMicros, gist.ForwardQuery, gist.HasRules()})
 	})
 }
 

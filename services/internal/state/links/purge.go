@@ -28,8 +28,8 @@ func ClicksAddress(id link.ID) table.Address {
 	return table.Address{Partition: id.String(), Sort: "clicks"}
 }
 
-// noClicks is statistics with no click, in their encoding.
-var noClicks = []byte{0xa0}
+// emptyMap, in CBOR, is statistics with no click, or a count with no visit.
+var emptyMap = []byte{0xa0}
 
 // TimeToLive is when the table may delete l's items by itself, or zero.
 func TimeToLive(l *link.Link) time.Time {
@@ -45,9 +45,6 @@ func TimeToLive(l *link.Link) time.Time {
 //  2. The link is erased, or gets another purge time. There is no item to change.
 //  3. The counter makes the item, which now outlives the link.
 func (c *Catalog) endClicksWith(ctx context.Context, l *link.Link) error {
-	if !l.Erased && (!l.Owned() || l.Version == 1) {
-		return nil
-	}
 	known, err := table.GetOrZero(ctx, c.table, ClicksAddress(l.ID()))
 	if err != nil {
 		return err
@@ -58,7 +55,7 @@ func (c *Catalog) endClicksWith(ctx context.Context, l *link.Link) error {
 			return nil, nil
 		}
 		if next.Deleted || stored.Version == 0 {
-			next.Data = noClicks
+			next.Data = emptyMap
 		}
 		return &next, nil
 	})
@@ -134,12 +131,14 @@ func (c *Catalog) purge(ctx context.Context, due table.Item, announce func(Outco
 
 // remove deletes the code item last, so that a sweep that stops halfway finds the link again.
 func (c *Catalog) remove(ctx context.Context, l *link.Link) error {
-	clicks, err := table.GetOrZero(ctx, c.table, ClicksAddress(l.ID()))
-	if err == nil && clicks.Version != 0 {
-		err = c.table.Delete(ctx, clicks.Address, clicks.Version)
-	}
-	if err != nil {
-		return err
+	for _, address := range []table.Address{ClicksAddress(l.ID()), visitsAddress(l.ID())} {
+		item, err := table.GetOrZero(ctx, c.table, address)
+		if err == nil && item.Version != 0 {
+			err = c.table.Delete(ctx, address, item.Version)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return c.table.Delete(ctx, Address(l.ID()), l.Version)
 }

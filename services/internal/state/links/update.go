@@ -116,5 +116,11 @@ func (c *Catalog) bringOtherItemsAlong(ctx context.Context, l *link.Link) error 
 	if _, err := c.putURLItem(ctx, l); err != nil {
 		return err
 	}
+	if endMayHaveMoved := l.Erased || l.Owned() && l.Version > 1; !endMayHaveMoved {
+		return nil
+	}
+	if err := c.endVisitsWith(ctx, l); err != nil {
+		return err
+	}
 	return c.endClicksWith(ctx, l)
 }

@@ -21,11 +21,16 @@ type Set struct {
 	completed     chan struct{}
 	completedOnce sync.Once
 
+	// domains is replaced whole under mu, so that a redirect reads it with no lock.
+	domains atomic.Pointer[Domains]
+
 	mu         sync.RWMutex
 	collisions map[collision]string
 	takedowns  map[string]Takedown
 	keys       map[string]*event.APIKey
 	settings   *event.Settings
+	// publishedDomains has the highest version of each that the topic is known to have.
+	publishedDomains map[string]uint64
 }
 
 type collision struct{ code, url string }
@@ -45,6 +50,7 @@ func NewSet(now func() time.Time) *Set {
 	return &Set{
 		now: now, completed: make(chan struct{}),
 		collisions: map[collision]string{}, takedowns: map[string]Takedown{}, keys: map[string]*event.APIKey{},
+		publishedDomains: map[string]uint64{},
 	}
 }
 
@@ -88,6 +94,8 @@ func (s *Set) apply(e *event.Event, published bool) {
 		if body.ApiKey.Version > s.keys[body.ApiKey.Name].GetVersion() {
 			s.keys[body.ApiKey.Name] = body.ApiKey
 		}
+	case *event.Event_Domain:
+		s.applyDomain(body.Domain, published)
 	case *event.Event_Settings:
 		if body.Settings.GetVersion() > s.settings.GetVersion() {
 			s.settings = body.Settings

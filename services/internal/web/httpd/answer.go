@@ -84,15 +84,16 @@ func writeJSON(ctx *fasthttp.RequestCtx, status int, contentType string, value a
 // WritePage answers with a web page.
 func WritePage(ctx *fasthttp.RequestCtx, status int, p page.Page) {
 	Write(ctx, status, typeHTML, nil)
-	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, page.Policy())
+	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, page.Policy(p))
 	ctx.Response.Header.Set(fasthttp.HeaderReferrerPolicy, "no-referrer")
-	if err := page.Render(ctx, p); err != nil {
+	if err := page.Render(ctx, FrameOf(ctx), p); err != nil {
 		panic(err)
 	}
 }
 
 // ShortLink is the JSON of a hash link that was made, or of any link that was looked up.
 type ShortLink struct {
+	Domain    string `json:"domain,omitempty"`
 	Code      string `json:"code"`
 	ShortURL  string `json:"short_url"`
 	URL       string `json:"url"`
@@ -138,9 +139,29 @@ func Unavailable(ctx *fasthttp.RequestCtx, detail string) {
 
 // TooMany tells a client that is over its rate how long to wait.
 func TooMany(ctx *fasthttp.RequestCtx, wait time.Duration) {
+	Refuse(ctx, fasthttp.StatusTooManyRequests, "You are over the rate limit. Try again in "+RetryAfter(ctx, wait)+" s.")
+}
+
+// RetryAfter sets that header, and returns its seconds.
+func RetryAfter(ctx *fasthttp.RequestCtx, wait time.Duration) string {
 	seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
 	ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, seconds)
-	Refuse(ctx, fasthttp.StatusTooManyRequests, "You are over the rate limit. Try again in "+seconds+" s.")
+	return seconds
+}
+
+var (
+	headerLocation     = []byte(fasthttp.HeaderLocation)
+	headerCacheControl = []byte(fasthttp.HeaderCacheControl)
+	// NoStore is the Cache-Control of an answer that nobody may cache.
+	NoStore = []byte("no-store")
+)
+
+// Redirect sets Location itself, as fasthttp's Redirect would rewrite the URL.
+func Redirect(ctx *fasthttp.RequestCtx, status int, url, cacheControl []byte) {
+	header := &ctx.Response.Header
+	header.SetStatusCode(status)
+	header.SetCanonical(headerLocation, url)
+	header.SetCanonical(headerCacheControl, cacheControl)
 }
 
 // NoSuchRoute answers 404.

@@ -39,7 +39,8 @@ var epoch = time.Now()
 // other connections go first.
 type conn struct {
 	net.Conn
-	room *room
+	room  *room
+	mount *mount
 	tenancy
 	usage
 

@@ -47,10 +47,11 @@ func (c *scriptedConn) Write(p []byte) (int, error) { return len(p), nil }
 
 func TestAnOrdinaryRequestAllocatesNothing(t *testing.T) {
 	mux, served := NewMux(slog.New(slog.DiscardHandler), prometheus.NewRegistry(), nil), 0
-	mux.HandleCodes(func(ctx *fasthttp.RequestCtx, _ []byte) {
+	admitted := Admission{Serve: func(ctx *fasthttp.RequestCtx, _ []byte) {
 		served++
 		ctx.Response.Header.Set(fasthttp.HeaderLocation, "https://example.com/")
-	})
+	}}
+	mux.HandleCodes(Route{Admit: func(*fasthttp.RequestCtx, []byte) Admission { return admitted }})
 	const requests = 1000
 	server := newServer(mux)
 	allocations := testing.AllocsPerRun(1, func() {

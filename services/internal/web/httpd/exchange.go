@@ -13,14 +13,14 @@ import (
 // serve takes a request from its head to its answer.
 func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
 	c, began := ctx.Conn().(*conn), ctx.Time()
-	r, rest := m.find(ctx.Request.Header.RequestURI())
+	r, rest := m.find(ctx)
 	defer func() { m.finish(ctx, r, began, recover()) }()
 	c.progressed(began)
 	if hasLargeHead(ctx) {
 		dropBuffersAfter(ctx)
 	}
 	admitted := c.admitted
-	if admitted.Serve == nil {
+	if admitted.Serve == nil && !m.answerPreflight(ctx) {
 		admitted = r.admit(ctx, rest)
 	}
 	if c.keyed = admitted.Keyed; c.keyed && !c.hold(0) {
@@ -28,7 +28,7 @@ func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
 		return
 	}
 	switch {
-	case admitted.Serve == nil, r.Admit == nil, !hasBody(ctx):
+	case admitted.Serve == nil, r.Admit == nil, !hasBody(ctx), !r.wantsBody(ctx):
 		c.skipBody(ctx)
 	case !r.readBody(ctx, c):
 		return
@@ -48,7 +48,7 @@ func (m *Mux) serve(ctx *fasthttp.RequestCtx) {
 // mayContinue spares a client that asks first the sending of a body that would be refused.
 func (m *Mux) mayContinue(ctx *fasthttp.RequestCtx) (status int) {
 	c, began := ctx.Conn().(*conn), time.Now()
-	r, rest := m.find(ctx.Request.Header.RequestURI())
+	r, rest := m.find(ctx)
 	defer func() {
 		if status = fasthttp.StatusContinue; c.admitted.Serve == nil {
 			m.finish(ctx, r, began, recover())
@@ -63,13 +63,17 @@ func (m *Mux) mayContinue(ctx *fasthttp.RequestCtx) (status int) {
 // admit returns an Admission with no Serve if it has answered the request.
 func (r *route) admit(ctx *fasthttp.RequestCtx, rest []byte) Admission {
 	switch {
-	case AnnouncedBytes(ctx) > r.MaxBodyBytes:
+	case AnnouncedBytes(ctx) > r.MaxBodyBytes && r.wantsBody(ctx):
 		r.refuseLargeBody(ctx)
 		return Admission{}
 	case r.Admit == nil:
 		return Admission{Serve: r.handle}
 	}
 	return r.Admit(ctx, rest)
+}
+
+func (r *route) wantsBody(ctx *fasthttp.RequestCtx) bool {
+	return r.WantsBody == nil || r.WantsBody(ctx)
 }
 
 // readBody gives the request its body, or else answers it.
@@ -110,6 +114,7 @@ func (m *Mux) finish(ctx *fasthttp.RequestCtx, r *route, began time.Time, panick
 			refuseUnreadable(ctx, errNoRoom)
 		}
 	}
+	m.allowOrigin(ctx)
 	m.counter(r, ctx.Response.StatusCode()).Inc()
 	r.duration.Observe(time.Since(began).Seconds())
 }

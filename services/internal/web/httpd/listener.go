@@ -26,7 +26,8 @@ var noRoomAnswer = func() []byte {
 // doorway accepts the connections that there is room for.
 type doorway struct {
 	net.Listener
-	room *room
+	room  *room
+	mount *mount
 }
 
 func (d doorway) Accept() (net.Conn, error) {
@@ -41,6 +42,7 @@ func (d doorway) Accept() (net.Conn, error) {
 			return nil, err
 		}
 		if c := newConn(accepted, d.room); d.room.enter(c) {
+			c.mount = d.mount
 			return c, nil
 		}
 		_, _ = accepted.Write(noRoomAnswer) // it fits the empty buffer of a new socket, so this doesn't wait

@@ -21,6 +21,8 @@ type Handler func(ctx *fasthttp.RequestCtx, rest []byte)
 type Route struct {
 	// Admit sees a request before its body is read. It answers one that it refuses, and returns the zero Admission.
 	Admit func(ctx *fasthttp.RequestCtx, rest []byte) Admission
+	// WantsBody, if it is set, picks the requests whose body is read. Any other's is skipped, whatever its size.
+	WantsBody func(ctx *fasthttp.RequestCtx) bool
 	// MaxBodyBytes and WriteTimeout replace the usual limits, unless they are 0.
 	MaxBodyBytes int
 	WriteTimeout time.Duration
@@ -40,6 +42,8 @@ type Mux struct {
 	logger    *slog.Logger
 	named     map[string]*route
 	other     *route
+	mount     mount
+	origins   []string
 	room      *room
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
@@ -67,6 +71,7 @@ func NewMux(logger *slog.Logger, registry prometheus.Registerer, ready func() er
 		}, []string{"route"}),
 	}
 	m.other = m.newRoute("other", func(ctx *fasthttp.RequestCtx, _ []byte) { NoSuchRoute(ctx) })
+	m.mount.outside = m.newRoute("other", m.mount.refuseOutside)
 	m.handleCommon(ready)
 	return m
 }
@@ -91,7 +96,10 @@ func (m *Mux) HandleRoute(path string, declared Route) {
 }
 
 // HandleCodes serves all that no named route does. Its rest follows the first slash.
-func (m *Mux) HandleCodes(handle Handler) { m.other = m.newRoute("/{code}", handle) }
+func (m *Mux) HandleCodes(declared Route) {
+	m.other = m.newRoute("/{code}", nil)
+	m.other.Route = declared
+}
 
 func (m *Mux) newRoute(label string, handle Handler) *route {
 	// An alert on a rate misses a series that is born with its first event.
@@ -99,7 +107,8 @@ func (m *Mux) newRoute(label string, handle Handler) *route {
 	return &route{Route: Route{MaxBodyBytes: MaxBodyBytes}, label: label, handle: handle, duration: m.durations.WithLabelValues(label)}
 }
 
-func (m *Mux) find(target []byte) (*route, []byte) {
+func (m *Mux) find(ctx *fasthttp.RequestCtx) (*route, []byte) {
+	target := ctx.Request.Header.RequestURI()
 	if len(target) == 0 || target[0] != '/' { // the absolute form, which a forward proxy sends
 		_, target, _ = bytes.Cut(target, []byte("://"))
 		slash := bytes.IndexByte(target, '/')
@@ -107,6 +116,12 @@ func (m *Mux) find(target []byte) (*route, []byte) {
 			return m.other, nil
 		}
 		target = target[slash:]
+	}
+	if m.mount.path != "" {
+		var inside bool
+		if target, inside = m.mount.strip(ctx, target); !inside {
+			return m.mount.outside, nil
+		}
 	}
 	end := 1
 	for end < len(target) && target[end] != '/' && target[end] != '?' {
@@ -125,6 +140,12 @@ func (m *Mux) counter(r *route, status int) prometheus.Counter {
 	counter := m.requests.WithLabelValues(r.label, strconv.Itoa(status))
 	r.byStatus[status].Store(&counter)
 	return counter
+}
+
+// Query returns the raw query of rest.
+func Query(rest []byte) []byte {
+	_, query, _ := bytes.Cut(rest, []byte("?"))
+	return query
 }
 
 // Path returns rest without its query.

@@ -26,7 +26,7 @@ const (
 func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
 	server := newServer(mux)
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(doorway{listener, mux.room}) }()
+	go func() { served <- server.Serve(doorway{listener, mux.room, &mux.mount}) }()
 	select {
 	case err := <-served:
 		return fmt.Errorf("serve on %s: %w", listener.Addr(), err)

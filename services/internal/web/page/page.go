@@ -11,8 +11,9 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync"
+	"time"
 
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/web/qr"
 )
 
@@ -21,7 +22,7 @@ var (
 	files embed.FS
 	//go:embed style.css
 	style string
-	//go:embed copy.js
+	//go:embed page.js
 	script string
 	// Favicon is an SVG image.
 	//
@@ -39,16 +40,39 @@ var (
 )
 
 // Page is one of this package's page types.
-type Page interface{ template() string }
+type Page interface {
+	template() string
+	// Heading says in a few words what the page is.
+	Heading() string
+}
 
-// Render writes p, with every text in it escaped.
-func Render(w io.Writer, p Page) error { return templates.ExecuteTemplate(w, p.template(), p) }
+// Frame is what all pages of one domain share.
+type Frame struct {
+	// Root is the path under which the routes are, with no slash at its end.
+	Root string
+	// Branded is set on an added domain. Its visitors are a brand's customers, to whom the shortener offers nothing.
+	Branded bool
+}
 
-// Policy is the Content-Security-Policy of every page.
-var Policy = sync.OnceValue(func() string {
-	return fmt.Sprintf("default-src 'none'; style-src 'self' %s; script-src 'self' %s; img-src 'self'; connect-src 'self'; "+
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'", hashSource(style), hashSource(script))
-})
+// Render writes p, with every text in it escaped. Its template finds it as .Page, beside the fields of the Frame.
+func Render(w io.Writer, frame Frame, p Page) error {
+	return templates.ExecuteTemplate(w, p.template(), struct {
+		Frame
+		Page Page
+	}{frame, p})
+}
+
+var commonPolicy = fmt.Sprintf("default-src 'none'; style-src 'self' %s; script-src 'self' %s; img-src 'self'; connect-src 'self'; "+
+	"base-uri 'none'; frame-ancestors 'none'", hashSource(style), hashSource(script))
+
+// Policy is a page's Content-Security-Policy.
+func Policy(p Page) string {
+	// Browsers hold the redirect that answers a form against form-action too, and a guard's leads to another site.
+	if _, isGuard := p.(Guard); isGuard {
+		return commonPolicy
+	}
+	return commonPolicy + "; form-action 'self'"
+}
 
 func hashSource(inline string) string {
 	sum := sha256.Sum256([]byte(inline))
@@ -63,6 +87,9 @@ type Home struct {
 
 func (Home) template() string { return "home.html" }
 
+// Heading implements Page.
+func (Home) Heading() string { return "Shorten a link" }
+
 // Bookmarklet sends the whole address as a parameter, since a browser would keep the fragment of a path to itself.
 func (h Home) Bookmarklet() template.URL {
 	return template.URL("javascript:location.href='" + h.BaseURL + "/shorten?url='+encodeURIComponent(location.href)")
@@ -74,11 +101,21 @@ type Link struct{ Code, ShortURL, URL string }
 // Prefix is the short URL up to its code, where a narrow screen may break it.
 func (l Link) Prefix() string { return strings.TrimSuffix(l.ShortURL, l.Code) }
 
-// Host is the destination's host.
+// Host is the destination's host, or else its scheme.
 func (l Link) Host() string {
+	scheme, _, _ := strings.Cut(l.URL, ":")
+	if !destination.IsWeb(l.URL) {
+		return scheme + ":"
+	}
 	_, rest, _ := strings.Cut(l.URL, "://")
 	host, _, _ := strings.Cut(rest, "/")
 	return host
+}
+
+// Href is the attribute that leads to exactly the destination. The template would percent-encode some of its
+// characters, and would refuse an app's scheme. No stored destination has one that runs a script.
+func (l Link) Href() template.HTMLAttr {
+	return template.HTMLAttr(`href="` + template.HTMLEscapeString(l.URL) + `"`)
 }
 
 // Shortened shows a link that was just made.
@@ -89,21 +126,60 @@ type Shortened struct {
 
 func (Shortened) template() string { return "shortened.html" }
 
+// Heading implements Page.
+func (Shortened) Heading() string { return "Your short link" }
+
 // Preview shows where a link leads.
-type Preview struct{ Link }
+type Preview struct {
+	Link
+	// Others are the destinations of its rules.
+	Others []string
+}
 
 func (Preview) template() string { return "preview.html" }
 
+// Heading implements Page.
+func (Preview) Heading() string { return "Link preview" }
+
+// Guard stands before a destination that it must not show. Its form asks for a password, or else only for a click.
+type Guard struct {
+	// Action is where the form goes, or "" for the page's own address.
+	Action        string
+	NeedsPassword bool
+	Error         string
+}
+
+func (Guard) template() string { return "guard.html" }
+
+// Heading implements Page.
+func (g Guard) Heading() string {
+	if g.NeedsPassword {
+		return "This link needs a password"
+	}
+	return "This link has limited visits"
+}
+
+// NotYet says when a link starts.
+type NotYet struct{ Start time.Time }
+
+func (NotYet) template() string { return "notyet.html" }
+
+// Heading implements Page.
+func (NotYet) Heading() string { return "This link isn't open yet" }
+
 // Own is a page whose template lives with its scripts, in another package.
-type Own struct{ name string }
+type Own struct{ name, heading string }
 
 // NewOwn adds a template that may use the common "top" and "bottom". It must be called before any page is rendered.
-func NewOwn(name, text string) Own {
+func NewOwn(name, heading, text string) Own {
 	template.Must(templates.New(name).Parse(text))
-	return Own{name}
+	return Own{name, heading}
 }
 
 func (o Own) template() string { return o.name }
+
+// Heading implements Page.
+func (o Own) Heading() string { return o.heading }
 
 // Problem is a refusal or a failure.
 type Problem struct {
@@ -113,7 +189,7 @@ type Problem struct {
 
 func (Problem) template() string { return "problem.html" }
 
-// Heading says in a few words what happened.
+// Heading implements Page.
 func (p Problem) Heading() string {
 	switch p.Status {
 	case http.StatusNotFound:

@@ -1,0 +1,136 @@
+package follow
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/agent"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+)
+
+// guardForm is what a guard's page sends.
+type guardForm struct {
+	Password string `json:"password"`
+	// visit is set by the page of a link with limited visits.
+	visit bool
+}
+
+// mayHoldGuardForm leaves any other body unread, so that a redirect that keeps the method takes one of any size.
+func mayHoldGuardForm(ctx *fasthttp.RequestCtx) bool {
+	header := &ctx.Request.Header
+	if inChunks := header.ContentLength() < 0; inChunks {
+		return ctx.IsPost() && bytes.HasPrefix(header.ContentType(), []byte("application/x-www-form-urlencoded"))
+	}
+	return ctx.IsPost() && header.ContentLength() <= maxFormBytes
+}
+
+func readGuardForm(ctx *fasthttp.RequestCtx) (form guardForm) {
+	body := ctx.PostBody()
+	switch {
+	case len(body) == 0:
+	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
+		if parts, err := ctx.MultipartFormWithLimit(maxFormBytes); err == nil && len(parts.Value["password"]) > 0 {
+			form.Password = parts.Value["password"][0]
+		}
+	case body[0] == '{':
+		_ = json.Unmarshal(body, &form) // a broken body has no password
+	default:
+		var fields fasthttp.Args
+		fields.ParseBytes(body)
+		form = guardForm{Password: string(fields.Peek("password")), visit: fields.Has("visit")}
+	}
+	return form
+}
+
+// guard serves a link with a password or limited visits. Nothing but its last step tells where the link leads.
+func (v *visit) guard() {
+	form, status := readGuardForm(v.ctx), fasthttp.StatusSeeOther
+	switch {
+	case v.found.PasswordHash != nil:
+		if !v.pass(false) || !v.checkPassword(form.Password) {
+			return
+		}
+	case form.visit:
+	case !v.allowMethod():
+		return
+	case v.preview || v.ctx.IsHead() || v.isPrefetch() || agent.Parse(v.ctx.UserAgent()).Bot:
+		if v.pass(false) {
+			v.showGuard(fasthttp.StatusOK, "")
+		}
+		return
+	default:
+		status = v.config.RedirectStatus
+	}
+	if url, ok := v.choose(); ok && v.pass(true) {
+		v.redirect(status, url)
+	}
+}
+
+// pass reports whether the link has a visit left, and uses it up if takes is set.
+func (v *visit) pass(takes bool) bool {
+	if v.found.MaxVisits == 0 {
+		return true
+	}
+	left, err := v.turnstile.pass(v.found, takes)
+	if err != nil {
+		httpd.Unavailable(v.ctx, "This link's visits can't be counted just now. Try again in a moment.")
+	} else if !left {
+		v.end("This link has had all the visits that it allows.")
+	}
+	return left && err == nil
+}
+
+func (v *visit) checkPassword(guess string) bool {
+	if guess == "" {
+		v.showGuard(fasthttp.StatusForbidden, "")
+		return false
+	}
+	right, wait, err := v.guesses.check(v.client, v.found, guess)
+	switch {
+	case wait > 0:
+		v.showGuard(fasthttp.StatusTooManyRequests, "There have been too many wrong passwords. Try again in "+httpd.RetryAfter(v.ctx, wait)+" s.")
+	case err != nil:
+		httpd.RetryAfter(v.ctx, time.Second)
+		v.showGuard(fasthttp.StatusServiceUnavailable, "The password can't be checked just now. Try again in a moment.")
+	case !right:
+		v.showGuard(fasthttp.StatusForbidden, "That is not the password.")
+	}
+	return right
+}
+
+// showGuard answers with the form or, for a program, with the reason why it gets no destination.
+func (v *visit) showGuard(status int, problem string) {
+	shown := page.Guard{NeedsPassword: v.found.PasswordHash != nil, Error: problem}
+	if v.preview || !v.direct {
+		if shown.Action = v.site.ShortURL(v.found.ID); len(v.query) > 0 {
+			shown.Action += "?" + string(v.query)
+		}
+	}
+	switch wantsJSON := httpd.Wanted(v.ctx) == httpd.JSON; {
+	case wantsJSON && problem != "":
+		httpd.Refuse(v.ctx, status, problem)
+	case wantsJSON && shown.NeedsPassword:
+		httpd.Refuse(v.ctx, status, "This link needs a password. POST it to the short URL, in the field password.")
+	case wantsJSON && v.preview:
+		httpd.Refuse(v.ctx, fasthttp.StatusForbidden, "This link has limited visits, so only a visit shows where it leads.")
+	default:
+		httpd.WritePage(v.ctx, status, shown)
+	}
+}
+
+func (v *visit) refuseEarly() {
+	// The time is rounded up, so that whoever comes back at it gets in.
+	start := link.Time(min(v.found.StartsMicros+999_999, link.LastMicros)).Truncate(time.Second)
+	if httpd.Wanted(v.ctx) == httpd.JSON {
+		httpd.Refuse(v.ctx, fasthttp.StatusForbidden, "This link isn't open yet. It starts at "+start.Format(time.RFC3339)+".")
+	} else {
+		httpd.WritePage(v.ctx, fasthttp.StatusForbidden, page.NotYet{Start: start})
+	}
+	v.ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, start.Format(http.TimeFormat))
+}

@@ -1,0 +1,180 @@
+package follow
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/pkg/canonical"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+)
+
+const (
+	// maxLocationBytes leaves the longest URL room for a query, and the whole answer within a proxy's 64 KiB.
+	maxLocationBytes = canonical.MaxLength + 16<<10
+	blockedDetail    = "This link leads to a site that is blocked."
+)
+
+// visit is one request for a link. Each step that returns false has answered it.
+type visit struct {
+	*Edge
+	ctx    *fasthttp.RequestCtx
+	domain string
+	address
+	// direct is set if the request is for the short URL itself, and not for a route that names it.
+	direct bool
+
+	client netip.Addr
+	now    time.Time
+	found  target
+}
+
+func (v *visit) serve() {
+	switch {
+	case !v.admit(1) || !v.find():
+	case v.found.StartsMicros > v.now.UnixMicro():
+		v.refuseEarly()
+	case v.found.Guarded():
+		v.guard()
+	case v.preview:
+		v.showPreview()
+	case v.allowMethod():
+		if url, ok := v.choose(); ok {
+			v.redirect(v.config.RedirectStatus, url)
+		}
+	}
+}
+
+func (v *visit) admit(tokens int) bool {
+	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
+	wait := v.limiter.Take(v.client, tokens, v.ctx.Time())
+	if wait > 0 {
+		httpd.TooMany(v.ctx, wait)
+	}
+	return wait == 0
+}
+
+// keepsMethod reports whether a client repeats its method and body at a redirect's destination.
+func (e *Edge) keepsMethod() bool {
+	return e.config.RedirectStatus == fasthttp.StatusTemporaryRedirect || e.config.RedirectStatus == fasthttp.StatusPermanentRedirect
+}
+
+func (v *visit) allowMethod() bool { return v.keepsMethod() || httpd.AllowReads(v.ctx) }
+
+func (v *visit) resolve() (target, error) {
+	if v.code == "" || v.domain != "" && v.site.Settings(v.domain).GetRemoved() {
+		return target{}, errNoLink
+	}
+	return v.resolver.resolve(link.ID{Domain: v.domain, Code: v.code}, v.client, v.now)
+}
+
+// exists reports whether the code is surely a link's.
+func (v *visit) exists() bool {
+	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
+	_, err := v.resolve()
+	return err == nil || errors.Is(err, errTakenDown)
+}
+
+// find gets the visit a link that has not ended.
+func (v *visit) find() bool {
+	var err error
+	switch v.found, err = v.resolve(); {
+	case errors.Is(err, errNoLink):
+		if v.allowMethod() && (v.preview || !v.site.FallBack(v.ctx, v.site.Settings(v.domain).GetNotFoundUrl())) {
+			httpd.Refuse(v.ctx, fasthttp.StatusNotFound, "No link has this code. Check it for a typing error.")
+		}
+	case errors.Is(err, errTakenDown):
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been taken down.")
+	case err != nil:
+		httpd.Unavailable(v.ctx, "This link can't be looked up just now. Try again in a moment.")
+	case v.found.Expired(v.now) && !v.found.Deleted:
+		v.end("This link has expired.")
+	case v.found.Deleted || len(v.found.URL) == 0:
+		v.end("This link has been deleted by its owner.")
+	case v.config.Policy.Blocklist.Blocks(view(v.found.URL)):
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
+	default:
+		return true
+	}
+	return false
+}
+
+// end sends the visitor of a link that has ended to its expired_url, or else to its domain's gone_url.
+func (v *visit) end(detail string) {
+	next := v.found.ExpiredURL
+	if purged := v.found.PurgeMicros != 0 && v.now.UnixMicro() >= v.found.PurgeMicros; purged || v.found.Deleted {
+		next = nil
+	} else if next != nil && v.found.ForwardQuery {
+		if forwarded := destination.AppendWithQuery(nil, next, v.query); len(forwarded) <= maxLocationBytes {
+			next = forwarded
+		}
+	}
+	if v.preview || !v.site.FallBack(v.ctx, string(next)) && !v.site.FallBack(v.ctx, v.site.Settings(v.domain).GetGoneUrl()) {
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, detail)
+	}
+}
+
+// choose returns the Location for this visitor.
+func (v *visit) choose() (url []byte, ok bool) {
+	if url = v.found.URL; v.found.HasRules() {
+		visitor := v.visitor()
+		if url = v.found.Route(&visitor); v.config.Policy.Blocklist.Blocks(view(url)) {
+			httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
+			return nil, false
+		}
+	}
+	if v.found.ForwardQuery && len(v.query) > 0 {
+		if url = destination.AppendWithQuery(make([]byte, 0, len(url)+len(v.query)+1), url, v.query); len(url) > maxLocationBytes {
+			httpd.Refuse(v.ctx, fasthttp.StatusRequestURITooLong, "The query is too long to pass on to this link's destination.")
+			return nil, false
+		}
+	}
+	return url, true
+}
+
+func (v *visit) redirect(status int, url []byte) {
+	httpd.Redirect(v.ctx, status, url, v.cacheControl())
+	if v.clicks == nil || v.ctx.IsHead() {
+		return
+	}
+	userAgent := v.ctx.UserAgent()
+	if v.isPrefetch() {
+		userAgent = nil // which counts as a bot
+	}
+	v.clicks.Count(v.ctx.ConnID(), v.found.String(), userAgent, v.ctx.Referer(), v.country())
+}
+
+// cacheControl lets no client keep a link past its expiry, one that the writer hasn't verified, or an answer that
+// another visit might not get.
+func (v *visit) cacheControl() []byte {
+	maxAge := v.config.RedirectMaxAge
+	if v.found.ExpiresMicros != 0 {
+		maxAge = min(maxAge, time.UnixMicro(v.found.ExpiresMicros).Sub(v.now))
+	}
+	if maxAge < time.Second || v.found.kind == pendingLink || v.found.HasRules() || v.found.Guarded() {
+		return httpd.NoStore
+	}
+	return strconv.AppendInt([]byte("max-age="), int64(maxAge/time.Second), 10)
+}
+
+// showPreview says where a link leads, and counts no click.
+func (v *visit) showPreview() {
+	shown := page.Preview{Link: page.Link{Code: v.found.Code, ShortURL: v.site.ShortURL(v.found.ID), URL: string(v.found.URL)}}
+	if httpd.Wanted(v.ctx) == httpd.JSON {
+		httpd.WriteJSON(v.ctx, fasthttp.StatusOK, httpd.ShortLink{Domain: v.domain, Code: shown.Code, ShortURL: shown.ShortURL, URL: shown.URL})
+		return
+	}
+	for _, rule := range v.found.whole().Rules {
+		if rule.Url != shown.URL && !slices.Contains(shown.Others, rule.Url) && !v.config.Policy.Blocklist.Blocks(rule.Url) {
+			shown.Others = append(shown.Others, rule.Url)
+		}
+	}
+	httpd.WritePage(v.ctx, fasthttp.StatusOK, shown)
+}

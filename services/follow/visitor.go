@@ -1,0 +1,60 @@
+package follow
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/agent"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// maxLanguagesBytes bounds the cost of reading Accept-Language. Browsers put the first choice first.
+const maxLanguagesBytes = 256
+
+// visitor returns what a link's rules can tell of the client.
+func (v *visit) visitor() link.Visitor {
+	kind := agent.Parse(v.ctx.UserAgent())
+	return link.Visitor{
+		OS: kind.System.String(), Device: kind.Device.String(), Country: v.country(),
+		Language: firstLanguage(v.ctx.Request.Header.Peek(fasthttp.HeaderAcceptLanguage)),
+	}
+}
+
+func (v *visit) isPrefetch() bool { return agent.IsPrefetch(v.ctx.Request.Header.Peek) }
+
+// country returns a code in capitals, or "". It may point into the request.
+func (v *visit) country() string {
+	if v.config.CountryHeader != "" && v.config.Proxies.Sent(v.ctx) {
+		const unknown = "XX"
+		if code := strings.ToUpper(view(v.ctx.Request.Header.Peek(v.config.CountryHeader))); len(code) == len(unknown) && code != unknown {
+			return code
+		}
+	}
+	return v.config.Countries.Country(v.client)
+}
+
+// firstLanguage returns the earliest of the languages with the highest weight in Accept-Language. Unlike the
+// libraries' parsers it allocates nothing.
+func firstLanguage(header []byte) (first []byte) {
+	highest := 0.0
+	for entry := range bytes.SplitSeq(header[:min(len(header), maxLanguagesBytes)], []byte(",")) {
+		tag, parameter, hasWeight := bytes.Cut(entry, []byte(";"))
+		weight := 1.0
+		if hasWeight {
+			_, number, _ := bytes.Cut(parameter, []byte("="))
+			weight, _ = strconv.ParseFloat(view(bytes.TrimSpace(number)), 32) // a broken weight counts as 0
+		}
+		if tag = bytes.TrimSpace(tag); weight > highest && len(tag) > 0 {
+			if first, highest = tag, weight; highest >= 1 {
+				break
+			}
+		}
+	}
+	if bytes.IndexByte(first, '_') >= 0 { // as some apps send it
+		return bytes.ReplaceAll(first, []byte("_"), []byte("-"))
+	}
+	return first
+}

@@ -1,0 +1,96 @@
+// Package domain is the model of a host that has codes of its own: its name, and what an admin may set for it.
+package domain
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"github.com/shortline-dev/shortline/pkg/canonical"
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// Default is what the API calls the default domain, whose host is stored as "".
+const Default = "default"
+
+const (
+	maxFiles = 20
+	// maxFilesBytes is what Apple allows its file alone.
+	maxFilesBytes = 128 << 10
+)
+
+var (
+	isHostName = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`).MatchString
+	isFileName = regexp.MustCompile(`^[A-Za-z0-9_-][A-Za-z0-9_.-]*(/[A-Za-z0-9_-][A-Za-z0-9_.-]*)*$`).MatchString
+)
+
+// ParseHost returns a host name in lower case and Punycode, with no port or final dot. It also takes the name as a
+// URL with no path.
+func ParseHost(typed string) (host string, ok bool) {
+	if typed = strings.TrimSpace(typed); !strings.Contains(typed, "://") {
+		typed = "https://" + typed
+	}
+	url, err := canonical.URL(typed)
+	if err != nil || strings.Count(url, "/") != len("///") || !strings.HasSuffix(url, "/") {
+		return "", false
+	}
+	host = destination.Host(url)
+	_, notAddress := netip.ParseAddr(host)
+	return host, isHostName(host) && notAddress != nil
+}
+
+// Event is the domain's record in the topic overrides.
+func Event(d *event.Domain) *event.Event { return &event.Event{Body: &event.Event_Domain{Domain: d}} }
+
+// Request is all of a domain's settings, in the form that the API takes.
+type Request struct {
+	RootURL     string `json:"root_url"`
+	NotFoundURL string `json:"not_found_url"`
+	GoneURL     string `json:"gone_url"`
+	// WellKnown has each file as a string, or as the JSON that it is to hold.
+	WellKnown map[string]json.RawMessage `json:"well_known"`
+}
+
+// Check returns the domain that a request asks for, with no version yet.
+func (r Request) Check(host string, policy destination.Policy) (*event.Domain, error) {
+	// The domain itself may be new, and a not_found_url on it would redirect for ever.
+	isOtherDomain := policy.IsDomain
+	policy.IsDomain = func(other string) bool { return other == host || isOtherDomain != nil && isOtherDomain(other) }
+	d := &event.Domain{Host: host}
+	setURL := func(field string, to *string, typed string) (err error) {
+		if strings.TrimSpace(typed) == "" {
+			return nil
+		}
+		if *to, err = policy.Check(typed); err != nil {
+			return link.Refuse(link.ErrInvalid, "The field %s is refused. %s", field, err)
+		}
+		return nil
+	}
+	var filesErr error
+	d.WellKnown, filesErr = r.files()
+	return d, cmp.Or(setURL("root_url", &d.RootUrl, r.RootURL), setURL("not_found_url", &d.NotFoundUrl, r.NotFoundURL),
+		setURL("gone_url", &d.GoneUrl, r.GoneURL), filesErr)
+}
+
+func (r Request) files() (map[string]string, error) {
+	const maxNameBytes = 128
+	files, size := map[string]string{}, 0
+	for typed, raw := range r.WellKnown {
+		name, content := strings.TrimPrefix(strings.TrimPrefix(typed, "/"), ".well-known/"), string(raw)
+		_, twice := files[name]
+		switch {
+		case !isFileName(name) || len(name) > maxNameBytes || twice:
+			return nil, link.Refuse(link.ErrInvalid, "The field well_known takes each file once, by a name such as assetlinks.json, and not %.60q.", typed)
+		case raw[0] != '{' && raw[0] != '[' && (raw[0] != '"' || json.Unmarshal(raw, &content) != nil):
+			return nil, link.Refuse(link.ErrInvalid, "In the field well_known, the content of %s must be a string, or a JSON object or array.", name)
+		}
+		if files[name], size = content, size+len(content); len(files) > maxFiles || size > maxFilesBytes {
+			return nil, link.Refuse(link.ErrInvalid, "The field well_known may have up to %d files, of %d KiB together.", maxFiles, maxFilesBytes>>10)
+		}
+	}
+	return files, nil
+}

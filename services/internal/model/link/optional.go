@@ -1,0 +1,72 @@
+package link
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Optional tells a field that is left out from one that is null, which reads as the zero value.
+type Optional[T any] struct {
+	Given bool
+	Value T
+}
+
+func given[T any](value T) Optional[T] { return Optional[T]{true, value} }
+
+// nullable gives null for the zero value.
+func nullable[T comparable](value T) Optional[*T] {
+	if value == *new(T) {
+		return given[*T](nil)
+	}
+	return given(&value)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Optional[T]) UnmarshalJSON(data []byte) error {
+	if o.Given = true; data[0] != '[' {
+		return json.Unmarshal(data, &o.Value)
+	}
+	// The request's own decoder doesn't reach in here, and a misspelt condition would make a rule take too many.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(&o.Value)
+}
+
+// MarshalJSON implements json.Marshaler. It leaves "&" as it is, so that a URL reads as itself in a terminal.
+func (o Optional[T]) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(o.Value)
+	return text.Bytes(), err
+}
+
+// Timestamp is an RFC 3339 time, or nil or "" for none.
+type Timestamp *string
+
+func timestampOf(micros int64) Timestamp {
+	if micros == 0 {
+		return nil
+	}
+	return new(Time(micros).Format(time.RFC3339Nano))
+}
+
+// timeIn returns the check of a field that holds a Timestamp.
+func timeIn(field string) func(Timestamp) (int64, error) {
+	return func(text Timestamp) (int64, error) {
+		if text == nil || strings.TrimSpace(*text) == "" {
+			return 0, nil
+		}
+		// RFC 3339 allows lower case, and a space for the T.
+		t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(*text)), " ", "T", 1))
+		if err != nil {
+			return 0, Refuse(ErrInvalid, "The field %s must be an RFC 3339 time with an offset, such as 2030-01-31T17:00:00Z.", field)
+		}
+		if year := t.UTC().Year(); year < 1971 || year > 9999 {
+			return 0, Refuse(ErrInvalid, "The field %s must be in the years 1971 to 9999.", field)
+		}
+		return t.UnixMicro(), nil
+	}
+}

@@ -1,0 +1,74 @@
+package link
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strings"
+)
+
+// Visitor is what rules can tell of one. An empty field is unknown, and matches no entry.
+type Visitor struct {
+	OS, Device, Country string
+	// Language is the visitor's first choice, such as de-AT.
+	Language []byte
+}
+
+// The numbers of a Rule's fields in schemas/events.proto.
+const (
+	ruleOSField = iota + 1
+	ruleDeviceField
+	ruleLanguageField
+	ruleCountryField
+	rulePercentField
+	ruleURLField
+)
+
+// Route returns the URL of the first rule that takes this visitor, or else the link's own. It reads the rules as
+// they are encoded, since decoding them would cost a redirect as much again as all its other work.
+func (g *Gist) Route(v *Visitor) []byte {
+	for encoded := g.fromRules; len(encoded) > 0; {
+		field, _, rule, rest := nextField(encoded)
+		if encoded = rest; field != rulesField {
+			continue
+		}
+		if url, matches := match(rule, v); matches {
+			return url
+		}
+	}
+	return g.URL
+}
+
+func match(rule []byte, v *Visitor) (url []byte, matches bool) {
+	var given, met uint // a bit for each of the rule's conditions
+	for len(rule) > 0 {
+		field, number, text, rest := nextField(rule)
+		rule = rest
+		var meets bool
+		switch field {
+		case ruleURLField:
+			url = text
+			continue
+		case ruleOSField:
+			meets = strings.EqualFold(string(text), v.OS)
+		case ruleDeviceField:
+			meets = strings.EqualFold(string(text), v.Device)
+		case ruleLanguageField:
+			meets = coversLanguage(text, v.Language)
+		case ruleCountryField:
+			meets = string(text) == v.Country
+		case rulePercentField:
+			meets = rand.Uint64N(100) < number
+		default: // a condition of a later release
+			return nil, false
+		}
+		if given |= 1 << field; meets {
+			met |= 1 << field
+		}
+	}
+	return url, given == met
+}
+
+// coversLanguage lets de cover de-AT, but not den, and de-AT cover neither de nor de-CH.
+func coversLanguage(rule, visitor []byte) bool {
+	return len(visitor) >= len(rule) && bytes.EqualFold(visitor[:len(rule)], rule) && (len(visitor) == len(rule) || visitor[len(rule)] == '-')
+}

@@ -1,0 +1,58 @@
+package link
+
+import (
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+)
+
+func TestTheFirstRuleWhoseListsAllMatchWins(t *testing.T) {
+	systems, countries := rapid.SampledFrom([]string{"ios", "android", "linux"}), rapid.SampledFrom([]string{"DE", "FR"})
+	rapid.Check(t, func(t *rapid.T) {
+		visitor := Visitor{OS: rapid.OneOf(systems, rapid.Just("")).Draw(t, "os"), Country: countries.Draw(t, "country")}
+		l, want := &Link{Url: "own", Tags: []string{"ios"}, MaxVisits: 1}, "own"
+		for i := range rapid.IntRange(0, 5).Draw(t, "rules") {
+			rule := &event.Rule{Url: strconv.Itoa(i), Os: rapid.SliceOfN(systems, 0, 2).Draw(t, "systems"), Country: rapid.SliceOfN(countries, 0, 2).Draw(t, "countries")}
+			if l.Rules = append(l.Rules, rule); want == "own" && (len(rule.Os) == 0 || slices.Contains(rule.Os, visitor.OS)) &&
+				(len(rule.Country) == 0 || slices.Contains(rule.Country, visitor.Country)) {
+				want = rule.Url
+			}
+		}
+		gist := GistOf(l.AppendTo(nil))
+		assert.Equal(t, want, string(gist.Route(&visitor)))
+	})
+}
+
+func TestAPercentTakesItsShareOfThoseWhoReachIt(t *testing.T) {
+	gist := GistOf((&Link{Url: "own", Rules: []*event.Rule{
+		{Os: []string{"android"}, Percent: 100, Url: "never"}, {Os: []string{"ios"}, Percent: 20, Url: "a"}, {Percent: 50, Url: "b"},
+	}}).AppendTo(nil))
+	counts := map[string]int{}
+	for range 100_000 {
+		counts[string(gist.Route(&Visitor{OS: "iOS"}))]++
+	}
+	// The margin is over six standard deviations.
+	assert.InDeltaMapValues(t, map[string]int{"a": 20_000, "b": 40_000, "own": 40_000}, counts, 1000)
+}
+
+func TestALinkThatFormat1WouldServeWronglyHasAHigherStamp(t *testing.T) {
+	for want, changes := range map[uint32][]func(*Link){
+		1: {func(*Link) {}, func(l *Link) { l.Tags = []string{"a"} }, func(l *Link) { l.ImportedVisits = 1 }},
+		2: {
+			func(l *Link) { l.Domain = "a" }, func(l *Link) { l.Code = "a.b" }, func(l *Link) { l.Url = "tel:1" },
+			func(l *Link) { l.PasswordHash = "x" }, func(l *Link) { l.MaxVisits = 1 }, func(l *Link) { l.StartsMicros = 1 },
+			func(l *Link) { l.Rules = []*event.Rule{{}} }, func(l *Link) { l.ForwardQuery = true }, func(l *Link) { l.ExpiredUrl = "x" },
+		},
+	} {
+		for _, change := range changes {
+			l := &Link{Code: "a", Owner: "team", Url: "https://example.com/"}
+			change(l)
+			assert.Equal(t, want, l.Event().Version, l.Message())
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package link
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/language"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+)
+
+const (
+	maxRules = 20
+	// maxRulesBytes keeps a whole link well within what a record, an item and a cache entry can hold.
+	maxRulesBytes = 64 << 10
+	// maxRuleEntries lets a rule list every country.
+	maxRuleEntries = 300
+)
+
+// Rule is a routing rule in the form that the API takes and gives.
+type Rule struct {
+	OS       []string `json:"os,omitempty"`
+	Device   []string `json:"device,omitempty"`
+	Language []string `json:"language,omitempty"`
+	Country  []string `json:"country,omitempty"`
+	Percent  *int     `json:"percent,omitempty"`
+	URL      string   `json:"url"`
+}
+
+func rulesOf(l *Link) []Rule {
+	shown := make([]Rule, len(l.Rules))
+	for i, rule := range l.Rules {
+		if shown[i] = (Rule{OS: rule.Os, Device: rule.Device, Language: rule.Language, Country: rule.Country, URL: rule.Url}); rule.Percent != 0 {
+			shown[i].Percent = new(int(rule.Percent))
+		}
+	}
+	return shown
+}
+
+func (c Checker) checkRules(asked []Rule) (rules []*event.Rule, err error) {
+	if len(asked) > maxRules {
+		return nil, Refuse(ErrInvalid, "The field rules may have up to %d rules, and has %d.", maxRules, len(asked))
+	}
+	size := 0
+	for i, one := range asked {
+		rule, err := c.checkRule(fmt.Sprintf("rules[%d]", i), one)
+		if err != nil {
+			return nil, err
+		}
+		if size += proto.Size(rule); size > maxRulesBytes {
+			return nil, Refuse(ErrInvalid, "The field rules is too large: the limit is %d KiB, with its URLs.", maxRulesBytes>>10)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+func (c Checker) checkRule(field string, asked Rule) (*event.Rule, error) {
+	rule := new(event.Rule)
+	var osErr, deviceErr, languageErr, countryErr, urlErr error
+	rule.Os, osErr = checkEntries(field+".os", asked.OS, "ios, android, windows, macos or linux", oneOf("ios", "android", "windows", "macos", "linux"))
+	rule.Device, deviceErr = checkEntries(field+".device", asked.Device, "phone, tablet or desktop", oneOf("phone", "tablet", "desktop"))
+	rule.Language, languageErr = checkEntries(field+".language", asked.Language, "language tags such as de or pt-BR", languageTag)
+	rule.Country, countryErr = checkEntries(field+".country", asked.Country, "two-letter country codes such as DE", countryCode)
+	rule.Url, urlErr = c.destinationIn(field + ".url")(asked.URL)
+	if err := cmp.Or(osErr, deviceErr, languageErr, countryErr, urlErr); err != nil {
+		return nil, err
+	}
+	switch {
+	case asked.Percent == nil && len(rule.Os)+len(rule.Device)+len(rule.Language)+len(rule.Country) == 0:
+		return nil, Refuse(ErrInvalid, "The field %s would take every visitor. Give it an os, a device, a language, a country or a percent.", field)
+	case asked.Percent == nil:
+	case *asked.Percent < 1 || *asked.Percent > 100:
+		return nil, Refuse(ErrInvalid, "The field %s.percent must be from 1 to 100.", field)
+	default:
+		rule.Percent = uint32(*asked.Percent)
+	}
+	return rule, nil
+}
+
+// checkEntries returns a list's entries in their stored form, each once. Wanted says in words what parse takes.
+func checkEntries(field string, typed []string, wanted string, parse func(string) (string, bool)) (entries []string, err error) {
+	if len(typed) > maxRuleEntries {
+		return nil, Refuse(ErrInvalid, "The field %s may have up to %d entries.", field, maxRuleEntries)
+	}
+	for _, text := range typed {
+		entry, ok := parse(strings.TrimSpace(text))
+		if !ok {
+			return nil, Refuse(ErrInvalid, "The field %s takes %s, not %.40q.", field, wanted, text)
+		}
+		if !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, nil
+}
+
+func oneOf(names ...string) func(string) (string, bool) {
+	return func(text string) (string, bool) {
+		text = strings.ToLower(text)
+		return text, slices.Contains(names, text)
+	}
+}
+
+var hasLanguageShape = regexp.MustCompile(`^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8}){0,3}$`).MatchString
+
+// languageTag only mends the letter case. A browser that sends an outdated tag, such as iw, must still match it.
+func languageTag(text string) (string, bool) {
+	if !hasLanguageShape(text) {
+		return "", false
+	}
+	tag, err := language.Raw.Parse(text)
+	return tag.String(), err == nil
+}
+
+// countryCode also turns UK into GB, which is what proxies and databases give.
+func countryCode(text string) (string, bool) {
+	region, err := language.ParseRegion(text)
+	region = region.Canonicalize()
+	return region.String(), len(text) == 2 && err == nil && region.IsCountry()
+}

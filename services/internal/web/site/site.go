@@ -1,0 +1,103 @@
+// Package site tells which domain a request is for, and serves what a domain has besides its links.
+package site
+
+import (
+	"bytes"
+	"net/url"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/domain"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+)
+
+// maxHostBytes is a host name and its port. It also bounds the work of turning one into Punycode.
+const maxHostBytes = 260
+
+// Site is a deployment's domains, as HTTP sees them.
+type Site struct {
+	policy   destination.Policy
+	baseHost string
+	proxies  httpd.Proxies
+	known    *overrides.Set
+}
+
+// New returns the Site whose default domain is at the policy's base URL.
+func New(policy destination.Policy, proxies httpd.Proxies, known *overrides.Set) *Site {
+	return &Site{policy: policy, baseHost: destination.Host(policy.BaseURL), proxies: proxies, known: known}
+}
+
+// DomainOf returns the domain that a request is for, as a link's ID has it. It may have been removed.
+func (s *Site) DomainOf(ctx *fasthttp.RequestCtx) string {
+	domains := s.known.Domains()
+	if len(domains) == 0 {
+		return ""
+	}
+	host := s.hostOf(ctx)
+	if colon := bytes.LastIndexByte(host, ':'); colon >= 0 {
+		host = host[:colon]
+	}
+	host = bytes.TrimSuffix(host, []byte("."))
+	d := domains[string(host)]
+	if d == nil && len(host) <= maxHostBytes && bytes.ContainsFunc(host, func(r rune) bool { return r >= 'A' && r <= 'Z' || r > '~' }) {
+		parsed, _ := domain.ParseHost(string(host))
+		d = domains[parsed]
+	}
+	return s.nameOf(d)
+}
+
+// nameOf lets the default domain move to a host that was once an added one.
+func (s *Site) nameOf(d *event.Domain) string {
+	if d.GetRemoved() && d.Host == s.baseHost {
+		return ""
+	}
+	return d.GetHost()
+}
+
+func (s *Site) hostOf(ctx *fasthttp.RequestCtx) []byte {
+	header := &ctx.Request.Header
+	if forwarded := header.Peek(fasthttp.HeaderXForwardedHost); len(forwarded) > 0 && s.proxies.Sent(ctx) {
+		first, _, _ := bytes.Cut(forwarded, []byte(",")) // each proxy adds the host that it was asked for
+		return bytes.TrimSpace(first)
+	}
+	if target := header.RequestURI(); len(target) > 0 && target[0] != '/' { // the absolute form overrides Host
+		return ctx.Host()
+	}
+	return header.Host()
+}
+
+// Named returns the domain that someone typed, as a link's ID has it, and whether the deployment has or had it.
+func (s *Site) Named(typed string) (name string, known bool) {
+	typed = strings.TrimSpace(typed)
+	if typed == "" || strings.EqualFold(typed, domain.Default) {
+		return "", true
+	}
+	host, isName := domain.ParseHost(typed)
+	if d := s.known.Domains()[host]; isName && d != nil {
+		return s.nameOf(d), true
+	}
+	if host != "" && host == s.baseHost {
+		return "", true
+	}
+	return host, false
+}
+
+// Settings returns those of a domain, or nil if it has none.
+func (s *Site) Settings(name string) *event.Domain { return s.known.Domains()[name] }
+
+// ShortURL returns a link's address, with its code percent-encoded, as a header or a text message needs it.
+func (s *Site) ShortURL(id link.ID) string {
+	path := id.Code
+	if !link.IsPlainCode(path) {
+		path = (&url.URL{Path: path}).EscapedPath()
+	}
+	if id.Domain != "" {
+		return "https://" + id.Domain + "/" + path
+	}
+	return s.policy.BaseURL + "/" + path
+}
