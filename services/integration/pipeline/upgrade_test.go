@@ -119,11 +119,16 @@ func (e *estate) check(t *testing.T, r *release) {
 	}
 	assert.Equal(t, e.listed, listed, r.name)
 	assert.Contains(t, string(r.manage.API("GET", "/keys", nil).Body), `"`+e.owner+`"`, r.name)
-	takedowns := r.manage.API("GET", "/takedowns", nil)
-	requireStatus(t, http.StatusOK, takedowns)
-	for _, code := range []string{e.hash, e.takenDown} {
-		assert.Equal(t, e.shows[code] == "", bytes.Contains(takedowns.Body, []byte(code)), "%s: %s in %s", r.name, code, takedowns.Body)
-	}
+	// This manage learns of the other's takedowns from the log, a moment later.
+	assert.NoError(t, rig.Await(func() error {
+		takedowns := r.manage.API("GET", "/takedowns", nil)
+		for _, code := range []string{e.hash, e.takenDown} {
+			if down := e.shows[code] == ""; takedowns.Status != http.StatusOK || down != bytes.Contains(takedowns.Body, []byte(code)) {
+				return fmt.Errorf("%s: %s in %s", r.name, code, takedowns.Body)
+			}
+		}
+		return nil
+	}))
 }
 
 // awaitShown waits for a redirect to url or, if that is "", for 410.
