@@ -64,14 +64,18 @@ func (c *Client) CreateAll(ctx context.Context, links iter.Seq[NewLink], each fu
 		}
 		return nil
 	}
-	for members := range split(links) {
+	for members, passwords := range c.split(links) {
 		b := &bulkBatch{members: members, done: make(chan struct{})}
 		sent = append(sent, b)
 		go func() {
 			defer close(b.done)
 			b.err = c.deliver(ctx, b.members)
 		}()
-		if err := reportUntil(bulkInFlight - 1); err != nil {
+		left := bulkInFlight - 1
+		if passwords > MaxBatchPasswords/bulkInFlight {
+			left = 0 // batches that wait for each other's passwords to be hashed could all run out of time
+		}
+		if err := reportUntil(left); err != nil {
 			return err
 		}
 		if failed != nil {
@@ -99,9 +103,9 @@ type member struct {
 }
 
 // newMember refuses a link that would make its whole batch fail.
-func newMember(link NewLink) *member {
+func (c *Client) newMember(link NewLink) *member {
 	m := &member{link: link}
-	switch encoded, err := json.Marshal(link); {
+	switch encoded, err := json.Marshal(c.placed(link)); {
 	case err != nil:
 		m.result = Result{Status: http.StatusBadRequest, Detail: err.Error()}
 	case link.garbled():
@@ -118,23 +122,27 @@ func (m *member) answered() bool {
 	return m.result.Status != 0 && m.result.Status != http.StatusServiceUnavailable
 }
 
-// split ends a batch with the link that fills it, so that no link is read and then left out of every batch.
-func split(links iter.Seq[NewLink]) iter.Seq[[]*member] {
-	return func(yield func([]*member) bool) {
+// split ends a batch with the link that fills it, so that no link is read and then left out of every batch. It
+// yields each batch with its number of different passwords.
+func (c *Client) split(links iter.Seq[NewLink]) iter.Seq2[[]*member, int] {
+	return func(yield func([]*member, int) bool) {
 		var members []*member
-		size := 0
+		size, passwords := 0, map[string]bool{}
 		for link := range links {
-			m := newMember(link)
+			m := c.newMember(link)
+			if link.Password != "" {
+				passwords[link.Password] = true
+			}
 			members, size = append(members, m), size+len(m.encoded)+len(",")
-			if len(members) == MaxBatch || size >= bulkBytes {
-				if !yield(members) {
+			if len(members) == MaxBatch || size >= bulkBytes || len(passwords) == MaxBatchPasswords {
+				if !yield(members, len(passwords)) {
 					return
 				}
-				members, size = nil, 0
+				members, size, passwords = nil, 0, map[string]bool{}
 			}
 		}
 		if len(members) > 0 {
-			yield(members)
+			yield(members, len(passwords))
 		}
 	}
 }

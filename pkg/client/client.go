@@ -27,7 +27,9 @@ const (
 // Client is safe for concurrent use.
 type Client struct {
 	server, key string
-	http        http.Client
+	// domain is set by OnDomain.
+	domain string
+	http   http.Client
 }
 
 // Option changes a Client as New makes it.
@@ -38,14 +40,14 @@ func WithTransport(transport http.RoundTripper) Option {
 	return func(c *Client) { c.http.Transport = transport }
 }
 
-// New returns a Client of the server at a URL such as https://sho.example. With an empty key it can only call
-// Shorten and LookUp.
+// New returns a Client of the server at a URL such as https://sho.example or https://example.com/s. With an empty key it
+// can only call Shorten and LookUp.
 func New(server, key string, options ...Option) (*Client, error) {
 	u, err := url.Parse(strings.TrimSpace(server))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("the server %q is not a URL that starts with http:// or https://", server)
 	}
-	root := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/api/v1")
+	root := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/api/v1")
 	c := &Client{server: u.Scheme + "://" + u.Host + root, key: strings.TrimSpace(key)}
 	// A redirect from the API means a wrong address, and following it would turn a POST into a GET.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -103,7 +105,7 @@ func (c *Client) try(ctx context.Context, r call, body []byte) (retryAfter time.
 		ctx, cancel = context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 	}
-	request, err := http.NewRequestWithContext(ctx, r.method, c.server+r.path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, r.method, c.server+c.withDomain(r.path), bytes.NewReader(body))
 	if err != nil {
 		return 0, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,8 +11,12 @@ import (
 	"unicode/utf8"
 )
 
-// MaxBatch is the most links that CreateBatch takes.
-const MaxBatch = 1000
+const (
+	// MaxBatch is the most links that CreateBatch takes.
+	MaxBatch = 1000
+	// MaxBatchPasswords is the most different passwords that those may have, since each is slow to hash.
+	MaxBatchPasswords = 25
+)
 
 const batchPath = "/api/v1/batch"
 
@@ -26,8 +29,8 @@ const (
 	Hash  Kind = "hash"
 )
 
-// Link is a link as the server has it. Shorten and LookUp fill only Code, ShortURL, URL and TakenDown. The create
-// of an owned link fills only Code, ShortURL, URL and ExternalID.
+// Link is a link as the server has it. Shorten and LookUp fill only Domain, Code, ShortURL, URL and TakenDown. The
+// create of an owned link fills only Domain, Code, ShortURL, URL and ExternalID.
 type Link struct {
 	Code      string    `json:"code"`
 	ShortURL  string    `json:"short_url"`
@@ -49,8 +52,22 @@ type Link struct {
 	Erased bool `json:"erased,omitzero"`
 	// Clicks is filled by Get, Links and Export.
 	Clicks uint64 `json:"clicks"`
-	// Warning is set if a change is saved, but the edges were not told yet.
+	// Warning is set if a change is saved but the edges were not told yet, or if a URL looks mistyped.
 	Warning string `json:"warning"`
+
+	// Domain is empty for the default domain. The settings after it are as in NewLink.
+	Domain       string       `json:"domain,omitzero"`
+	Tags         List[string] `json:"tags,omitzero"`
+	ForwardQuery bool         `json:"forward_query,omitzero"`
+	Rules        List[Rule]   `json:"rules,omitzero"`
+	StartsAt     time.Time    `json:"starts_at,omitzero"`
+	ExpiredURL   string       `json:"expired_url,omitzero"`
+	MaxVisits    uint64       `json:"max_visits,omitzero"`
+	// Visits is how many of MaxVisits are used. It is filled when Clicks is.
+	Visits      uint64 `json:"visits,omitzero"`
+	HasPassword bool   `json:"has_password,omitzero"`
+	// PasswordHash is filled by Export alone.
+	PasswordHash string `json:"password_hash,omitzero"`
 }
 
 // NewLink asks for a link. With no Alias, Code or ExternalID, a named link gets a random code.
@@ -66,12 +83,29 @@ type NewLink struct {
 	// link, whose code comes from its owner, ExternalID and URL. The first create wins, and a repeat changes nothing.
 	ExternalID string `json:"external_id,omitzero"`
 
+	// Domain is one of the added domains, or empty for the default one.
+	Domain string       `json:"domain,omitzero"`
+	Tags   List[string] `json:"tags,omitzero"`
+	// ForwardQuery adds the visitor's query to the destination's.
+	ForwardQuery bool `json:"forward_query,omitzero"`
+	// Rules are tried in order. A visitor who matches none goes to URL.
+	Rules    List[Rule] `json:"rules,omitzero"`
+	StartsAt time.Time  `json:"starts_at,omitzero"`
+	// ExpiredURL is where the link leads after its expiry or its last visit.
+	ExpiredURL string `json:"expired_url,omitzero"`
+	Password   string `json:"password,omitzero"`
+	// MaxVisits is how many visitors get the destination, or zero for all.
+	MaxVisits uint64 `json:"max_visits,omitzero"`
+
 	// The fields below are for links that move in from elsewhere. Code matches in its exact case only.
 	Code      string    `json:"code,omitzero"`
 	Kind      Kind      `json:"kind,omitzero"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	Clicks    uint64    `json:"clicks,omitzero"`
 	Deleted   bool      `json:"deleted,omitzero"`
+	// PasswordHash is a bcrypt hash, in place of a Password. Visits is how many of MaxVisits are used.
+	PasswordHash string `json:"password_hash,omitzero"`
+	Visits       uint64 `json:"visits,omitzero"`
 	// Erased, with no URL, only keeps the Alias or Code from being used again.
 	Erased bool `json:"erased,omitzero"`
 	// Only an admin may set these.
@@ -88,12 +122,6 @@ func (n NewLink) random() bool {
 var errGarbledID = errors.New("an ExternalID is not UTF-8: write a binary one in hex")
 
 func (n NewLink) garbled() bool { return !utf8.ValidString(n.ExternalID) }
-
-// Edit changes a link. A nil field stays as it is, and a zero time means never.
-type Edit struct {
-	URL, Title         *string
-	ExpiresAt, PurgeAt *time.Time
-}
 
 // Result is what became of one link of a batch.
 type Result struct {
@@ -120,11 +148,12 @@ func (c *Client) Create(ctx context.Context, n NewLink) (link Link, err error) {
 	if n.garbled() {
 		return link, errGarbledID
 	}
-	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/links", body: n, result: &link, once: n.random()})
+	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/links", body: c.placed(n), result: &link, once: n.random()})
 	return link, err
 }
 
-// CreateBatch makes up to MaxBatch links, and returns a result for each. CreateAll takes any number.
+// CreateBatch makes up to MaxBatch links, with up to MaxBatchPasswords different passwords, and returns a result for
+// each. CreateAll takes any number.
 func (c *Client) CreateBatch(ctx context.Context, links []NewLink) ([]Result, error) {
 	return c.batch(ctx, links, false)
 }
@@ -137,6 +166,10 @@ func (c *Client) CheckBatch(ctx context.Context, links []NewLink) ([]Result, err
 func (c *Client) batch(ctx context.Context, links []NewLink, dryRun bool) ([]Result, error) {
 	if slices.ContainsFunc(links, NewLink.garbled) {
 		return nil, errGarbledID
+	}
+	links = slices.Clone(links)
+	for i := range links {
+		links[i] = c.placed(links[i])
 	}
 	var answer struct{ Results []Result }
 	err := c.do(ctx, call{
@@ -156,26 +189,6 @@ func (c *Client) Get(ctx context.Context, code string) (Link, error) {
 	return get[Link](ctx, c, linkPath(code))
 }
 
-// Edit changes a named link, and returns it as it now is.
-func (c *Client) Edit(ctx context.Context, code string, edit Edit) (link Link, err error) {
-	patch := map[string]any{}
-	if edit.URL != nil {
-		patch["url"] = edit.URL
-	}
-	if edit.Title != nil {
-		patch["title"] = edit.Title
-	}
-	for field, t := range map[string]*time.Time{"expires_at": edit.ExpiresAt, "purge_at": edit.PurgeAt} {
-		if t != nil {
-			if patch[field] = t; t.IsZero() {
-				patch[field] = nil
-			}
-		}
-	}
-	err = c.do(ctx, call{method: http.MethodPatch, path: linkPath(code), body: patch, result: &link})
-	return link, err
-}
-
 // Delete deletes a named link for good. The warning is as in Link.
 func (c *Client) Delete(ctx context.Context, code string) (warning string, err error) {
 	return c.change(ctx, http.MethodDelete, linkPath(code))
@@ -185,38 +198,4 @@ func (c *Client) Delete(ctx context.Context, code string) (warning string, err e
 // admin erases a hash link, or one that is taken down. The warning is as in Link.
 func (c *Client) Erase(ctx context.Context, code string) (warning string, err error) {
 	return c.change(ctx, http.MethodDelete, linkPath(code)+"?erase=true")
-}
-
-// Links yields the key's named links, newest first. An error is the last thing that it yields.
-func (c *Client) Links(ctx context.Context) iter.Seq2[Link, error] {
-	return c.pages(ctx, "/api/v1/links")
-}
-
-// Export is Links for a user. For an admin it yields every link, deleted ones too, in no particular order.
-func (c *Client) Export(ctx context.Context) iter.Seq2[Link, error] {
-	return c.pages(ctx, "/api/v1/export")
-}
-
-func (c *Client) pages(ctx context.Context, path string) iter.Seq2[Link, error] {
-	type page struct {
-		Links []Link
-		Next  string `json:"next_cursor"`
-	}
-	return func(yield func(Link, error) bool) {
-		for cursor := ""; ; {
-			p, err := get[page](ctx, c, path+"?cursor="+url.QueryEscape(cursor))
-			if err != nil {
-				yield(Link{}, err)
-				return
-			}
-			for _, link := range p.Links {
-				if !yield(link, nil) {
-					return
-				}
-			}
-			if cursor = p.Next; cursor == "" {
-				return
-			}
-		}
-	}
 }

@@ -1,0 +1,47 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// Edit changes a link. A nil field stays as it is, and a pointer to a zero value clears it: a zero time means never,
+// and an empty Password removes the password.
+type Edit struct {
+	URL, Title                   *string
+	ExpiresAt, PurgeAt, StartsAt *time.Time
+	Tags                         *List[string]
+	ForwardQuery                 *bool
+	Rules                        *List[Rule]
+	ExpiredURL, Password         *string
+	MaxVisits                    *uint64
+}
+
+// Edit changes a named link, and returns it as it now is.
+func (c *Client) Edit(ctx context.Context, code string, edit Edit) (link Link, err error) {
+	patch := map[string]any{}
+	set(patch, "url", edit.URL)
+	set(patch, "title", edit.Title)
+	set(patch, "tags", edit.Tags)
+	set(patch, "forward_query", edit.ForwardQuery)
+	set(patch, "rules", edit.Rules)
+	set(patch, "expired_url", edit.ExpiredURL)
+	set(patch, "password", edit.Password)
+	if set(patch, "max_visits", edit.MaxVisits); edit.MaxVisits != nil && *edit.MaxVisits == 0 {
+		patch["max_visits"] = nil
+	}
+	for field, t := range map[string]*time.Time{"starts_at": edit.StartsAt, "expires_at": edit.ExpiresAt, "purge_at": edit.PurgeAt} {
+		if set(patch, field, t); t != nil && t.IsZero() {
+			patch[field] = nil
+		}
+	}
+	err = c.do(ctx, call{method: http.MethodPatch, path: linkPath(code), body: patch, result: &link})
+	return link, err
+}
+
+func set[T any](patch map[string]any, field string, value *T) {
+	if value != nil {
+		patch[field] = value
+	}
+}

@@ -1,0 +1,86 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"net/url"
+	"time"
+)
+
+// Filter chooses links. A link must match every field that is set.
+type Filter struct {
+	// Query is text in the code, the URL, the title or a tag, in any letter case.
+	Query string
+	Tag   string
+	// Domain is an added domain's host, or DefaultDomain.
+	Domain string
+	// Host is that of a destination, and covers its subdomains.
+	Host       string
+	ExternalID string
+	// Since and Until bound the time at which a link was made.
+	Since, Until time.Time
+	// Owner lets an admin list another owner's links or, with "*", every link.
+	Owner string
+}
+
+func (f Filter) query() url.Values {
+	query := url.Values{
+		"q": {f.Query}, "tag": {f.Tag}, "domain": {f.Domain}, "host": {f.Host}, "external_id": {f.ExternalID}, "owner": {f.Owner},
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	for name, t := range map[string]time.Time{"since": f.Since, "until": f.Until} {
+		if !t.IsZero() {
+			query.Set(name, t.UTC().Format(time.RFC3339Nano))
+		}
+	}
+	return query
+}
+
+// Links yields the key's named links, newest first. An error is the last thing that it yields.
+func (c *Client) Links(ctx context.Context) iter.Seq2[Link, error] {
+	return c.LinksWhere(ctx, Filter{})
+}
+
+// LinksWhere is Links for those that match a filter.
+func (c *Client) LinksWhere(ctx context.Context, filter Filter) iter.Seq2[Link, error] {
+	return c.pages(ctx, "/api/v1/links", filter)
+}
+
+// Export is Links for a user. For an admin it yields every link, deleted ones too, in no particular order. Only its
+// links have a PasswordHash.
+func (c *Client) Export(ctx context.Context) iter.Seq2[Link, error] {
+	return c.ExportWhere(ctx, Filter{})
+}
+
+// ExportWhere is Export for the links that match a filter.
+func (c *Client) ExportWhere(ctx context.Context, filter Filter) iter.Seq2[Link, error] {
+	return c.pages(ctx, "/api/v1/export", filter)
+}
+
+func (c *Client) pages(ctx context.Context, path string, filter Filter) iter.Seq2[Link, error] {
+	type page struct {
+		Links []Link
+		Next  string `json:"next_cursor"`
+	}
+	filter.Domain = cmp.Or(filter.Domain, c.domain)
+	return func(yield func(Link, error) bool) {
+		for query, cursor := filter.query(), ""; ; {
+			query.Set("cursor", cursor)
+			p, err := get[page](ctx, c, path+"?"+query.Encode())
+			if err != nil {
+				yield(Link{}, err)
+				return
+			}
+			for _, link := range p.Links {
+				if !yield(link, nil) {
+					return
+				}
+			}
+			if cursor = p.Next; cursor == "" {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+)
+
+// fullLink has every setting.
+var fullLink = client.NewLink{
+	URL: first, Alias: "docs/café", Title: "All of it", Tags: client.ListOf("Sale", "a, b|c"), ForwardQuery: true,
+	Rules:    client.ListOf(client.Rule{OS: []string{"ios"}, Country: []string{"DE"}, Percent: 50, URL: second + "?a=1&b=2"}),
+	StartsAt: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), ExpiresAt: time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC),
+	ExpiredURL: second, Password: "open sesame", MaxVisits: 3,
+}
+
+func TestTheClientSetsAndClearsEverySetting(t *testing.T) {
+	t.Parallel()
+	c, ctx := start(t, "serve", embeddedFlags(t)...).client(adminKey), t.Context()
+	made, err := c.Create(ctx, fullLink)
+	require.NoError(t, err)
+	plain := client.Link{Code: fullLink.Alias, ShortURL: made.ShortURL, URL: first, Kind: client.Named, Owner: "admin", CreatedAt: made.CreatedAt, AnyCase: true}
+	n, full := fullLink, plain
+	full.Title, full.Tags, full.ForwardQuery, full.Rules, full.StartsAt = n.Title, n.Tags, true, n.Rules, n.StartsAt
+	full.ExpiresAt, full.ExpiredURL, full.HasPassword, full.MaxVisits = n.ExpiresAt, n.ExpiredURL, true, n.MaxVisits
+	assert.Equal(t, full, made)
+
+	edit := func(n client.NewLink) client.Link {
+		edited, err := c.Edit(ctx, made.Code, client.Edit{
+			Title: &n.Title, Tags: &n.Tags, ForwardQuery: &n.ForwardQuery, Rules: &n.Rules, StartsAt: &n.StartsAt, ExpiresAt: &n.ExpiresAt,
+			ExpiredURL: &n.ExpiredURL, Password: &n.Password, MaxVisits: &n.MaxVisits,
+		})
+		require.NoError(t, err)
+		return edited
+	}
+	assert.Equal(t, plain, edit(client.NewLink{}))
+	assert.Equal(t, full, edit(fullLink))
+	untouched, err := c.Edit(ctx, made.Code, client.Edit{})
+	require.NoError(t, err)
+	assert.Equal(t, full, untouched)
+}
+
+func TestTheClientReachesDomainsUnderABasePath(t *testing.T) {
+	t.Parallel()
+	s, ctx := start(t, "serve", append(embeddedFlags(t), "--base-url=https://sho.example/go/s")...), t.Context()
+	c, err := client.New("http://"+s.raw.Addr+"/go/s/", adminKey, client.WithTransport(&http.Transport{DisableKeepAlives: true}))
+	require.NoError(t, err)
+	base, err := c.BaseURL(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, "https://sho.example/go/s", base)
+
+	settings := client.DomainSettings{RootURL: first, WellKnown: map[string]string{"security.txt": "Contact: x"}}
+	added, err := c.PutDomain(ctx, "A.example", settings)
+	require.NoError(t, err)
+	assert.Equal(t, client.Domain{Host: "a.example", DomainSettings: settings, CreatedAt: added.CreatedAt}, added)
+	all, err := c.Domains(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, []client.Domain{added}, all)
+
+	const code = "docs/café"
+	onA := c.OnDomain("a.example")
+	for c, url := range map[*client.Client]string{c: first, onA: second} {
+		made, err := c.Create(ctx, client.NewLink{URL: url, Alias: code})
+		require.NoError(t, err)
+		for _, name := range []string{code, made.ShortURL} {
+			found, err := c.LookUp(ctx, name)
+			require.NoError(t, err, name)
+			assert.Equal(t, url, found.URL)
+		}
+	}
+	results, err := onA.CreateBatch(ctx, []client.NewLink{{URL: first}, {URL: first, Kind: client.Hash}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.example", ""}, []string{results[0].Link.Domain, results[1].Link.Domain})
+
+	_, err = onA.Erase(ctx, code)
+	require.NoError(t, err)
+	_, err = onA.Stats(ctx, code)
+	assert.ErrorContains(t, err, "410")
+	kept, err := c.Get(ctx, code)
+	require.NoError(t, err)
+	assert.Equal(t, first, kept.URL)
+
+	_, err = c.RemoveDomain(ctx, "a.example")
+	require.NoError(t, err)
+	_, err = c.Domain(ctx, "a.example")
+	assert.ErrorContains(t, err, "404")
+}
