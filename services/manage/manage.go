@@ -23,6 +23,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/model/password"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/audit"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
@@ -66,6 +67,7 @@ type service struct {
 	links         *links.Catalog
 	overrides     *overrides.Set
 	intake        *intake.Intake
+	trail         *audit.Trail
 	logger        *slog.Logger
 	now           func() time.Time
 
@@ -95,7 +97,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		domains: domains.Register{Table: bounded, Known: d.Overrides}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
 		log: d.Log, outbox: d.Outbox,
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
-		intake: intake.New(d, logSilence), workers: semaphore.NewWeighted(bulkWorkers),
+		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/state/audit"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
@@ -37,6 +38,7 @@ type Deployment struct {
 	Links     *links.Catalog
 	Overrides *overrides.Set
 	Domains   domains.Register
+	Audit     *audit.Trail
 	Logger    *slog.Logger
 	Retries   *retry.Monitor
 	Registry  prometheus.Registerer
@@ -54,8 +56,8 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
 	return &Deployment{
 		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: links.New(t, client, set, now), Overrides: set,
-		Domains: domains.Register{Table: t, Known: set},
-		Logger:  logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
+		Domains: domains.Register{Table: t, Known: set}, Audit: audit.New(t, logger, retries, now),
+		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
 }
 
@@ -157,10 +159,11 @@ func (d *Deployment) load(ctx context.Context, tableTimeout time.Duration) (foun
 	return found
 }
 
-// Run keeps the overrides up to date and sends the outbox, until ctx ends.
+// Run keeps the overrides up to date, and sends the outbox and the audit entries that wait, until ctx ends.
 func (d *Deployment) Run(ctx context.Context) {
-	var both sync.WaitGroup
-	both.Go(func() { d.tail.Run(ctx) })
-	both.Go(func() { d.Outbox.Run(ctx) })
-	both.Wait()
+	var all sync.WaitGroup
+	all.Go(func() { d.tail.Run(ctx) })
+	all.Go(func() { d.Outbox.Run(ctx) })
+	all.Go(func() { d.Audit.Run(ctx) })
+	all.Wait()
 }

@@ -76,15 +76,15 @@ func (c *Catalog) schedulePurge(ctx context.Context, l *link.Link) error {
 	if now := c.now(); due.Before(now) {
 		due = now
 	}
-	_, _, err := table.PutNewer(ctx, c.table, table.Item{Address: address, Version: 1, ListedFor: listName(dueOwner, spread(l.ID())), Created: mirror(due)})
+	_, _, err := table.PutNewer(ctx, c.table, table.Item{Address: address, Version: 1, ListedFor: table.ListName(dueOwner, spread(l.ID())), Created: mirror(due)})
 	return err
 }
 
 // Sweep purges the links that are due, of one share out of shares, and passes on the tombstones that it leaves.
 func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Outcome) error) error {
-	for list := share; list < lists; list += shares {
+	for list := share; list < table.Lists; list += shares {
 		for cursor, more := "", true; more; {
-			page, err := c.table.ByOwner(ctx, listName(dueOwner, list), cursor, sweepPage)
+			page, err := c.table.ByOwner(ctx, table.ListName(dueOwner, list), cursor, sweepPage)
 			if err != nil {
 				return err
 			}

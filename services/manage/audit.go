@@ -1,0 +1,56 @@
+package manage
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+const auditPage = 100
+
+type auditJSON struct {
+	Time   time.Time `json:"time"`
+	Key    string    `json:"key"`
+	Action string    `json:"action"`
+	// An entry about a link has its domain and code, and any other may have a subject.
+	Domain  string `json:"domain,omitempty"`
+	Code    string `json:"code,omitempty"`
+	Subject string `json:"subject,omitempty"`
+}
+
+// audit records what a request has done, once that is stored. The action is like "key.revoked". The subject is a name
+// or an ID, and never a secret, a link's URL or any other text that may have to be erased.
+func (s *service) audit(r request, action, subject string) {
+	s.trail.Record(r.caller.Name, action, subject)
+}
+
+func (s *service) listAudit(ctx context.Context, r request) (int, any, error) {
+	limit, err := r.limit(auditPage)
+	if err != nil {
+		return 0, nil, err
+	}
+	entries, next, err := s.trail.List(ctx, r.query("cursor"), limit)
+	shown := make([]auditJSON, len(entries))
+	for i, entry := range entries {
+		shown[i] = auditJSON{Time: entry.Time, Key: entry.Key, Action: entry.Action}
+		if id := link.ParseID(entry.Subject); strings.HasPrefix(entry.Action, "link.") {
+			shown[i].Domain, shown[i].Code = id.Domain, id.Code
+		} else {
+			shown[i].Subject = entry.Subject
+		}
+	}
+	return fasthttp.StatusOK, pageOf("entries", shown, next), err
+}
+
+// pageOf is the answer that has a part of a list. The last has no cursor.
+func pageOf(field string, list any, next string) map[string]any {
+	page := map[string]any{field: list}
+	if next != "" {
+		page["next_cursor"] = next
+	}
+	return page
+}
