@@ -34,6 +34,7 @@ paths:
             text/html: {}
         "400": { $ref: "#/components/responses/BadRequest" }
         "401": { $ref: "#/components/responses/Unauthorized" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "429": { $ref: "#/components/responses/TooMany" }
         "431": { $ref: "#/components/responses/TooLarge" }
@@ -187,6 +188,7 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/Caller" } } }
         <<: &keyedErrors
           "401": { $ref: "#/components/responses/Unauthorized" }
+          "403": { $ref: "#/components/responses/Forbidden" }
           "429": { $ref: "#/components/responses/TooMany" }
           "503": { $ref: "#/components/responses/Unavailable" }
   /api/v1/links:
@@ -194,16 +196,24 @@ paths:
       operationId: listLinks
       tags: [links]
       summary: The caller's named links, newest first
-      description: Deleted links are left out. On DynamoDB a change may take a moment to show here.
+      description: >-
+        Deleted links are left out. On DynamoDB a change may take a moment to show here. A page does bounded work, so with
+        a filter it may be short or empty before the last.
       security: *keyed
       parameters:
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
         - { $ref: "#/components/parameters/Cursor" }
-        - { name: owner, in: query, description: "Another key's name, for admins.", schema: { type: string } }
+        - { $ref: "#/components/parameters/Owner" }
+        - { $ref: "#/components/parameters/Search" }
+        - { $ref: "#/components/parameters/TagFilter" }
+        - { $ref: "#/components/parameters/DomainFilter" }
+        - { $ref: "#/components/parameters/HostFilter" }
+        - { $ref: "#/components/parameters/ExternalID" }
+        - { $ref: "#/components/parameters/Since" }
+        - { $ref: "#/components/parameters/Until" }
       responses:
         "200": { $ref: "#/components/responses/Page" }
         "400": { $ref: "#/components/responses/BadRequest" }
-        "403": { $ref: "#/components/responses/Forbidden" }
         <<: *keyedErrors
     post:
       operationId: createLink
@@ -222,7 +232,6 @@ paths:
           description: It is made.
           content: &link { application/json: { schema: { $ref: "#/components/schemas/Link" } } }
         "400": { $ref: "#/components/responses/BadRequest" }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
   /api/v1/batch:
@@ -333,7 +342,6 @@ paths:
         "202": { $ref: "#/components/responses/Unpublished" }
         "204": { description: It is deleted or erased. }
         "400": { $ref: "#/components/responses/BadRequest" }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
@@ -361,6 +369,14 @@ paths:
       parameters:
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1000 } }
         - { $ref: "#/components/parameters/Cursor" }
+        - { $ref: "#/components/parameters/Owner" }
+        - { $ref: "#/components/parameters/Search" }
+        - { $ref: "#/components/parameters/TagFilter" }
+        - { $ref: "#/components/parameters/DomainFilter" }
+        - { $ref: "#/components/parameters/HostFilter" }
+        - { $ref: "#/components/parameters/ExternalID" }
+        - { $ref: "#/components/parameters/Since" }
+        - { $ref: "#/components/parameters/Until" }
       responses:
         "200": { $ref: "#/components/responses/Page" }
         "400": { $ref: "#/components/responses/BadRequest" }
@@ -419,7 +435,6 @@ paths:
         "201": { description: It is added., content: *domain }
         "202": &domainUnpublished { description: "It is saved, but other services may take 10 seconds to learn of it.", content: *domain }
         "400": { $ref: "#/components/responses/BadRequest" }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
     delete:
@@ -431,7 +446,6 @@ paths:
       responses:
         "202": *domainUnpublished
         "204": { description: It is removed. }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         <<: *keyedErrors
   /api/v1/takedowns:
@@ -451,7 +465,6 @@ paths:
                 properties:
                   codes: { type: array, items: { type: string }, description: Those of the default domain. }
                   takedowns: { type: array, items: { $ref: "#/components/schemas/Takedown" } }
-        "403": { $ref: "#/components/responses/Forbidden" }
         <<: *keyedErrors
   /api/v1/takedowns/{code}:
     parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
@@ -463,7 +476,6 @@ paths:
       responses: &takedownResponses
         "202": { $ref: "#/components/responses/Unpublished" }
         "204": { description: "Done, and the edges are told." }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         <<: *keyedErrors
     delete:
@@ -490,7 +502,6 @@ paths:
                 type: object
                 required: [keys]
                 properties: { keys: { type: array, items: { $ref: "#/components/schemas/Key" } } }
-        "403": { $ref: "#/components/responses/Forbidden" }
         <<: *keyedErrors
     post:
       operationId: createKey
@@ -508,12 +519,14 @@ paths:
               properties:
                 name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9.@-]{0,63}$", description: It is kept in lower case. }
                 role: { $ref: "#/components/schemas/Role" }
+                owner: { type: string, description: "Whose links it reaches. By default, those of its own name." }
+                expires_at: { type: string, format: date-time, nullable: true }
+                domains: { type: array, minItems: 1, items: { type: string }, description: "For a user or a reader, the only domains that it reaches. The default one is called default." }
       responses:
         "201":
           description: The key. Its token is never shown again.
           content: &key { application/json: { schema: { $ref: "#/components/schemas/Key" } } }
         "400": { $ref: "#/components/responses/BadRequest" }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
   /api/v1/keys/{name}:
@@ -527,7 +540,6 @@ paths:
       responses:
         "202": { description: "It is revoked, but other services may take a minute to learn of it.", content: *key }
         "204": { description: It is revoked. }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
@@ -542,7 +554,6 @@ paths:
       security: *keyed
       responses:
         "200": { description: A zip file., content: { application/zip: {} } }
-        "403": { $ref: "#/components/responses/Forbidden" }
         "409": { $ref: "#/components/responses/Conflict" }
         "500":
           description: No backup was made, because the disk is full or a file is damaged.
@@ -569,6 +580,18 @@ components:
   parameters:
     Code: { name: code, in: path, required: true, description: A slash in it is sent as %2F., schema: { type: string } }
     Domain: { name: domain, in: query, description: "The link's domain, unless it is the default one.", schema: { type: string } }
+    Owner:
+      name: owner
+      in: query
+      description: For admins and moderators, another owner. With *, every link in no particular order, hash links and deleted ones too.
+      schema: { type: string }
+    Search: { name: q, in: query, description: "A part of the code, a destination, the title or a tag, in any letter case.", schema: { type: string } }
+    TagFilter: { name: tag, in: query, description: "A whole tag, in any letter case.", schema: { type: string } }
+    DomainFilter: { name: domain, in: query, description: "The short link's domain, or default.", schema: { type: string } }
+    HostFilter: { name: host, in: query, description: "A destination's host, with its subdomains.", schema: { type: string } }
+    ExternalID: { name: external_id, in: query, schema: { type: string } }
+    Since: { name: since, in: query, description: "Made at this RFC 3339 time or later, or from this day in UTC on.", schema: { type: string } }
+    Until: { name: until, in: query, description: "Made before this RFC 3339 time, or by the end of this day in UTC.", schema: { type: string } }
     Cursor: { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
   responses:
     BadRequest:
@@ -576,8 +599,8 @@ components:
       content: &problem
         application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
         text/html: {}
-    Unauthorized: { description: "The key is missing, wrong or revoked.", content: *problem }
-    Forbidden: { description: This needs an admin's key., content: *problem }
+    Unauthorized: { description: "The key is missing, wrong, expired or revoked.", content: *problem }
+    Forbidden: { description: "The key's role or domains don't allow this.", content: *problem }
     Guarded: { description: "The link has not started, needs a password, or shows its destination only to a visit.", content: *problem }
     NotFound: { description: "It surely doesn't exist, or is another owner's.", content: *problem }
     Conflict: { description: "The name is taken, or this is not a thing that can be changed.", content: *problem }
@@ -663,7 +686,7 @@ components:
         external_id: { type: string, description: Left out if the link has none. }
         kind: { $ref: "#/components/schemas/Kind" }
         title: { type: string }
-        owner: { type: string, description: The name of a named link's key. }
+        owner: { type: string, description: The owner of the key that made a named link. }
         created_at: { type: string, format: date-time }
         expires_at: { type: string, format: date-time, nullable: true }
         purge_at: { type: string, format: date-time, nullable: true }
@@ -719,13 +742,16 @@ components:
         code: { type: string }
         short_url: { type: string }
     Kind: { type: string, enum: [named, hash], default: named }
-    Role: { type: string, enum: [user, admin], default: user }
+    Role: { type: string, enum: [user, reader, moderator, admin], default: user }
     Caller:
       type: object
       required: [name, role, base_url]
       properties:
         name: { type: string }
         role: { $ref: "#/components/schemas/Role" }
+        owner: { type: string }
+        expires_at: { type: string, format: date-time }
+        domains: { type: array, items: { type: string }, description: Left out if the key reaches all. }
         base_url: { type: string }
     Key:
       type: object
@@ -734,6 +760,9 @@ components:
         name: { type: string }
         role: { $ref: "#/components/schemas/Role" }
         created_at: { type: string, format: date-time }
+        owner: { type: string }
+        expires_at: { type: string, format: date-time }
+        domains: { type: array, items: { type: string }, description: Left out if the key reaches all. }
         revoked: { type: boolean }
         key: { type: string, description: "The token, in the answer to its creation only." }
         warning: { type: string }

@@ -11,29 +11,52 @@ import (
 // Role is what a key may do.
 type Role string
 
-// A User reaches only its own links. An Admin reaches all, and manages takedowns, keys and backups.
+// A User reaches only its owner's links, and a Reader only reads those. A Moderator finds any link, takes it down and
+// blocks. An Admin may do everything.
 const (
-	User  Role = "user"
-	Admin Role = "admin"
+	User      Role = "user"
+	Reader    Role = "reader"
+	Moderator Role = "moderator"
+	Admin     Role = "admin"
 )
 
-// Key is an API key. Its name is the owner of its links.
+// Key is an API key.
 type Key struct {
 	Name      string    `json:"name"`
 	Role      Role      `json:"role"`
 	CreatedAt time.Time `json:"created_at"`
 	Revoked   bool      `json:"revoked"`
-	// Token is filled by CreateKey alone: the server keeps only its hash.
+	// Token is filled only when the key is made: the server keeps only its hash.
 	Token string `json:"key"`
+	// Owner is whose links the key reaches.
+	Owner     string    `json:"owner"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Domains is nil if the key reaches all. It is a pointer so that keys can be compared with ==.
+	Domains *[]string `json:"domains,omitempty"`
 }
 
-// Me returns the Name and Role of the client's own key.
+// NewKey asks for a key. Only its Name is needed.
+type NewKey struct {
+	Name string `json:"name"`
+	Role Role   `json:"role,omitempty"`
+	// Owner is by default the Name. Keys with one owner share links, so one can be replaced with no gap.
+	Owner     string    `json:"owner,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	// Domains are the only ones that a user's or a reader's key reaches. The default one is "default".
+	Domains []string `json:"domains,omitempty"`
+}
+
+// Me returns what the client's own key is and may do.
 func (c *Client) Me(ctx context.Context) (Key, error) { return get[Key](ctx, c, "/api/v1/me") }
 
 // CreateKey makes a key. One with the name of a revoked key gets that key's links.
 func (c *Client) CreateKey(ctx context.Context, name string, role Role) (key Key, err error) {
-	body := map[string]any{"name": name, "role": role}
-	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/keys", body: body, result: &key, once: true})
+	return c.IssueKey(ctx, NewKey{Name: name, Role: role})
+}
+
+// IssueKey is CreateKey with an owner, an expiry or domains.
+func (c *Client) IssueKey(ctx context.Context, asked NewKey) (key Key, err error) {
+	err = c.do(ctx, call{method: http.MethodPost, path: "/api/v1/keys", body: asked, result: &key, once: true})
 	return key, err
 }
 

@@ -964,6 +964,16 @@ type APIKey struct {
 	Admin         bool                   `protobuf:"varint,4,opt,name=admin,proto3" json:"admin,omitempty"`
 	Revoked       bool                   `protobuf:"varint,5,opt,name=revoked,proto3" json:"revoked,omitempty"`
 	CreatedMicros int64                  `protobuf:"varint,6,opt,name=created_micros,json=createdMicros,proto3" json:"created_micros,omitempty"`
+	// Format 1 would give a key with any of the fields below more than it may have. Such a key keeps its hash here and
+	// not in sha256, so that format 1 doesn't accept it.
+	LimitedSha256 []byte `protobuf:"bytes,7,opt,name=limited_sha256,json=limitedSha256,proto3" json:"limited_sha256,omitempty"`
+	// Whose links the key reaches, if not those of its own name.
+	Owner string `protobuf:"bytes,8,opt,name=owner,proto3" json:"owner,omitempty"`
+	// "reader" or "moderator". Otherwise the field admin gives the role.
+	Role          string `protobuf:"bytes,9,opt,name=role,proto3" json:"role,omitempty"`
+	ExpiresMicros int64  `protobuf:"varint,10,opt,name=expires_micros,json=expiresMicros,proto3" json:"expires_micros,omitempty"`
+	// The only domains that the key reaches, where the default one is "". With none, it reaches all.
+	Domains       []string `protobuf:"bytes,11,rep,name=domains,proto3" json:"domains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1038,6 +1048,41 @@ func (x *APIKey) GetCreatedMicros() int64 {
 		return x.CreatedMicros
 	}
 	return 0
+}
+
+func (x *APIKey) GetLimitedSha256() []byte {
+	if x != nil {
+		return x.LimitedSha256
+	}
+	return nil
+}
+
+func (x *APIKey) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *APIKey) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *APIKey) GetExpiresMicros() int64 {
+	if x != nil {
+		return x.ExpiresMicros
+	}
+	return 0
+}
+
+func (x *APIKey) GetDomains() []string {
+	if x != nil {
+		return x.Domains
+	}
+	return nil
 }
 
 // Reject is a record that a consumer could not understand, kept for the operator.
@@ -1392,14 +1437,20 @@ const file_events_proto_rawDesc = "" +
 	"partitions\x12 \n" +
 	"\vfingerprint\x18\x03 \x01(\tR\vfingerprint\x12!\n" +
 	"\fcode_lengths\x18\x04 \x03(\rR\vcodeLengths\x12!\n" +
-	"\ftable_purges\x18\x05 \x01(\bR\vtablePurges\"\xa5\x01\n" +
+	"\ftable_purges\x18\x05 \x01(\bR\vtablePurges\"\xb7\x02\n" +
 	"\x06APIKey\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x16\n" +
 	"\x06sha256\x18\x03 \x01(\fR\x06sha256\x12\x14\n" +
 	"\x05admin\x18\x04 \x01(\bR\x05admin\x12\x18\n" +
 	"\arevoked\x18\x05 \x01(\bR\arevoked\x12%\n" +
-	"\x0ecreated_micros\x18\x06 \x01(\x03R\rcreatedMicros\"\x94\x01\n" +
+	"\x0ecreated_micros\x18\x06 \x01(\x03R\rcreatedMicros\x12%\n" +
+	"\x0elimited_sha256\x18\a \x01(\fR\rlimitedSha256\x12\x14\n" +
+	"\x05owner\x18\b \x01(\tR\x05owner\x12\x12\n" +
+	"\x04role\x18\t \x01(\tR\x04role\x12%\n" +
+	"\x0eexpires_micros\x18\n" +
+	" \x01(\x03R\rexpiresMicros\x12\x18\n" +
+	"\adomains\x18\v \x03(\tR\adomains\"\x94\x01\n" +
 	"\x06Reject\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x1c\n" +
 	"\tpartition\x18\x02 \x01(\rR\tpartition\x12\x16\n" +

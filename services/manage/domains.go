@@ -57,11 +57,11 @@ func (s *service) namedDomain(ctx context.Context, typed string) (name string, k
 }
 
 // listDomains is for every key, since a user needs to know where links can be made.
-func (s *service) listDomains(ctx context.Context, _ request) (int, any, error) {
+func (s *service) listDomains(ctx context.Context, r request) (int, any, error) {
 	err := s.domains.Refresh(ctx)
 	known, shown := s.overrides.Domains(), []domainJSON{}
 	for _, host := range slices.Sorted(maps.Keys(known)) {
-		if !known[host].Removed {
+		if !known[host].Removed && r.caller.MayUse(host) {
 			shown = append(shown, domainJSONOf(known[host]))
 		}
 	}
@@ -73,7 +73,7 @@ func (s *service) getDomain(ctx context.Context, r request) (int, any, error) {
 		return 0, nil, err
 	}
 	name, known := s.site.Named(r.name)
-	if !known || r.name == "" || name != "" && !s.overrides.IsDomain(name) {
+	if !known || r.name == "" || !r.caller.MayUse(name) || name != "" && !s.overrides.IsDomain(name) {
 		return 0, nil, errNoDomain
 	}
 	return fasthttp.StatusOK, domainJSONOf(s.site.Settings(name)), nil

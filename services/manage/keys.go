@@ -1,8 +1,10 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,21 +13,25 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/domain"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
-const (
-	roleAdmin = "admin"
-	roleUser  = "user"
+const unpublishedKey = "The change is saved, but the event log did not take it yet. Other services learn of it from the table within a minute."
 
-	unpublishedKey = "The change is saved, but the event log did not take it yet. Other services learn of it from the table within a minute."
-)
+// grantJSON is what a key may do.
+type grantJSON struct {
+	Name      string    `json:"name"`
+	Owner     string    `json:"owner"`
+	Role      link.Role `json:"role"`
+	Domains   []string  `json:"domains,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
 
 type keyJSON struct {
-	Name      string    `json:"name"`
-	Role      string    `json:"role"`
+	grantJSON
 	CreatedAt time.Time `json:"created_at"`
 	Revoked   bool      `json:"revoked"`
 	// Key is in the answer to its creation only.
@@ -33,21 +39,25 @@ type keyJSON struct {
 	Warning string `json:"warning,omitempty"`
 }
 
-func roleOf(admin bool) string {
-	if admin {
-		return roleAdmin
+func grantJSONOf(caller link.Caller, expiresMicros int64) grantJSON {
+	shown := grantJSON{Name: caller.Name, Owner: caller.Owner, Role: caller.Role, ExpiresAt: link.Time(expiresMicros)}
+	for _, name := range caller.Domains {
+		shown.Domains = append(shown.Domains, cmp.Or(name, domain.Default))
 	}
-	return roleUser
+	return shown
 }
 
 func keyJSONOf(key *event.APIKey) keyJSON {
-	return keyJSON{Name: key.Name, Role: roleOf(key.Admin), CreatedAt: time.UnixMicro(key.CreatedMicros).UTC(), Revoked: key.Revoked}
+	return keyJSON{grantJSON: grantJSONOf(apikey.CallerOf(key), key.ExpiresMicros), CreatedAt: time.UnixMicro(key.CreatedMicros).UTC(), Revoked: key.Revoked}
 }
 
 func (s *service) keys() apikey.Ring { return apikey.Ring{Table: s.table} }
 
 func (s *service) me(_ context.Context, r request) (int, any, error) {
-	return fasthttp.StatusOK, map[string]string{"name": r.caller.Name, "role": roleOf(r.caller.Admin), "base_url": s.Policy.BaseURL}, nil
+	return fasthttp.StatusOK, struct {
+		grantJSON
+		BaseURL string `json:"base_url"`
+	}{grantJSONOf(r.caller, s.overrides.Key(r.caller.Name).GetExpiresMicros()), s.Policy.BaseURL}, nil
 }
 
 func (s *service) listKeys(ctx context.Context, _ request) (int, any, error) {
@@ -59,24 +69,57 @@ func (s *service) listKeys(ctx context.Context, _ request) (int, any, error) {
 	return fasthttp.StatusOK, map[string]any{"keys": shown}, err
 }
 
-func (s *service) createKey(ctx context.Context, r request) (int, any, error) {
-	var asked struct {
-		Name string `json:"name"`
-		Role string `json:"role"`
+type keyRequest struct {
+	Name      string         `json:"name"`
+	Owner     string         `json:"owner"`
+	Role      link.Role      `json:"role"`
+	Domains   []string       `json:"domains"`
+	ExpiresAt link.Timestamp `json:"expires_at"`
+}
+
+func (s *service) checkGrant(ctx context.Context, asked keyRequest) (link.Caller, error) {
+	name := strings.ToLower(asked.Name)
+	grant := link.Caller{Name: name, Owner: cmp.Or(strings.ToLower(asked.Owner), name), Role: cmp.Or(asked.Role, link.RoleUser)}
+	switch {
+	case !link.IsOwner(grant.Name):
+		return grant, badRequest("A key's name must be %s.", link.OwnerRule)
+	case !link.IsOwner(grant.Owner):
+		return grant, badRequest("The field owner must be %s.", link.OwnerRule)
+	case !slices.Contains(link.Roles, grant.Role):
+		return grant, badRequest("The role must be user, reader, moderator or admin.")
+	case asked.Domains != nil && len(asked.Domains) == 0:
+		return grant, badRequest("The field domains is empty. Leave it out for a key that reaches every domain.")
+	case asked.Domains != nil && grant.SeesAll():
+		return grant, badRequest("The field domains is for a user's or a reader's key. An admin and a moderator act on every domain.")
 	}
+	for _, typed := range asked.Domains {
+		host, known := s.namedDomain(ctx, typed)
+		if !known {
+			return grant, badRequest("The field domains names %.80q, which is not one of this shortener's domains.", typed)
+		}
+		if !slices.Contains(grant.Domains, host) {
+			grant.Domains = append(grant.Domains, host)
+		}
+	}
+	return grant, nil
+}
+
+func (s *service) createKey(ctx context.Context, r request) (int, any, error) {
+	var asked keyRequest
 	if err := decode(r.http.PostBody(), &asked); err != nil {
 		return 0, nil, err
 	}
-	name := strings.ToLower(asked.Name)
-	if !link.IsOwner(name) {
-		return 0, nil, badRequest("A key's name must be %s.", link.OwnerRule)
+	grant, grantErr := s.checkGrant(ctx, asked)
+	expires, expiryErr := link.MicrosIn("expires_at", asked.ExpiresAt)
+	if expires != 0 && expires <= s.now().UnixMicro() {
+		expiryErr = badRequest("The field expires_at is in the past, so the key would never work.")
 	}
-	if asked.Role != "" && asked.Role != roleUser && asked.Role != roleAdmin {
-		return 0, nil, badRequest("The role must be user or admin.")
+	if err := cmp.Or(grantErr, expiryErr); err != nil {
+		return 0, nil, err
 	}
-	key, token, err := s.keys().Create(ctx, name, asked.Role == roleAdmin, s.overrides.Key(name).GetVersion(), s.now())
+	key, token, err := s.keys().Create(ctx, grant, expires, s.overrides.Key(grant.Name).GetVersion(), s.now())
 	if errors.Is(err, apikey.ErrNameTaken) {
-		return 0, nil, conflict("A key named %q is in use. Revoke it first to replace it.", name)
+		return 0, nil, conflict("A key named %q is in use. Revoke it first, or give the new key another name and the same owner.", grant.Name)
 	}
 	if err != nil {
 		return 0, nil, err

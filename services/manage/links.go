@@ -96,11 +96,11 @@ func (s *service) delete(ctx context.Context, r request) (int, any, error) {
 }
 
 func (s *service) erase(ctx context.Context, r request) (int, any, error) {
-	l, err := s.findChangeable(ctx, r, r.caller.Admin)
+	l, err := s.findChangeable(ctx, r, r.caller.IsAdmin())
 	if err != nil {
 		return 0, nil, err
 	}
-	outcome, err := s.links.Erase(ctx, l.ID(), r.caller.Admin)
+	outcome, err := s.links.Erase(ctx, l.ID(), r.caller.IsAdmin())
 	if outcome.Link != nil {
 		s.logger.Info("erasure", "code", l.ID(), "by", r.caller.Name)
 	}

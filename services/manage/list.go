@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/valyala/fasthttp"
 
@@ -24,30 +25,61 @@ type pageJSON struct {
 	Next  string     `json:"next_cursor,omitempty"`
 }
 
-func (s *service) list(ctx context.Context, r request) (int, any, error) {
-	owner := cmp.Or(r.query("owner"), r.caller.Name)
-	switch {
-	case owner != r.caller.Name && !r.caller.Admin:
-		return 0, nil, httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may list another owner's links.")
-	case !link.IsOwner(owner):
-		return 0, nil, badRequest("The owner must be a key's name: %s.", link.OwnerRule)
+// everyOwner, as the parameter owner, asks for all links, hash links and deleted ones too.
+const everyOwner = "*"
+
+// ownerAsked returns the parameter owner, if the caller may see that owner's links.
+func (r request) ownerAsked(fallback string) (string, error) {
+	switch owner := cmp.Or(strings.ToLower(r.query("owner")), fallback); {
+	case owner != r.caller.Owner && !r.caller.SeesAll():
+		return "", httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's or a moderator's key may see another owner's links.")
+	case owner != everyOwner && !link.IsOwner(owner):
+		return "", badRequest("The owner must be a key's name: %s.", link.OwnerRule)
+	default:
+		return owner, nil
 	}
-	return s.page(ctx, r, listPage, s.ownedBy(owner), s.withClicks)
+}
+
+func (s *service) list(ctx context.Context, r request) (int, any, error) {
+	usualOwner := r.caller.Owner
+	if r.caller.Role == link.RoleModerator { // who has no links
+		usualOwner = everyOwner
+	}
+	owner, ownerErr := r.ownerAsked(usualOwner)
+	filter, filterErr := s.filter(ctx, r)
+	if err := cmp.Or(ownerErr, filterErr); err != nil {
+		return 0, nil, err
+	}
+	return s.page(ctx, r, listPage, s.search(owner, filter), s.withClicks)
 }
 
 // export lists all that the caller can reach: for an admin, hash links and deleted ones too.
 func (s *service) export(ctx context.Context, r request) (int, any, error) {
-	if r.caller.Admin {
-		return s.page(ctx, r, exportPage, s.links.Scan, s.forExport)
+	usualOwner, show := r.caller.Owner, s.forExport
+	if r.caller.IsAdmin() {
+		usualOwner = everyOwner
+	} else if !r.caller.Writes() { // a password's hash is for whoever could set the password
+		show = s.withClicks
 	}
-	return s.page(ctx, r, exportPage, s.ownedBy(r.caller.Name), s.forExport)
+	owner, ownerErr := r.ownerAsked(usualOwner)
+	filter, filterErr := s.filter(ctx, r)
+	if err := cmp.Or(ownerErr, filterErr); err != nil {
+		return 0, nil, err
+	}
+	if r.caller.IsAdmin() && owner != everyOwner { // an owner's list has no deleted links
+		filter.Owner, owner = owner, everyOwner
+	}
+	return s.page(ctx, r, exportPage, s.search(owner, filter), show)
 }
 
 type lister func(ctx context.Context, cursor string, limit int) (links.Page, error)
 
-func (s *service) ownedBy(owner string) lister {
+func (s *service) search(owner string, filter link.Filter) lister {
 	return func(ctx context.Context, cursor string, limit int) (links.Page, error) {
-		return s.links.OwnedBy(ctx, owner, cursor, limit)
+		if owner == everyOwner {
+			return s.links.SearchAll(ctx, filter, cursor, limit)
+		}
+		return s.links.Search(ctx, owner, filter, cursor, limit)
 	}
 }
 

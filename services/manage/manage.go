@@ -72,7 +72,7 @@ type service struct {
 	now           func() time.Time
 
 	workers *semaphore.Weighted
-	routes  map[string]map[string]handler
+	routes  map[string]map[string]route
 	gate    *apikey.Gate
 	warn    rate.Sometimes
 	backups chan struct{} // holds one while a backup runs
@@ -101,22 +101,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}
-	batches, lists := semaphore.NewWeighted(bulkRequests), semaphore.NewWeighted(bulkRequests)
-	s.routes = map[string]map[string]handler{
-		"me":            {"GET": s.me},
-		"links":         {"GET": inTurn(lists, s.list), "POST": s.createOne},
-		"batch":         {"POST": inTurn(batches, s.createBatch)},
-		"export":        {"GET": inTurn(lists, s.export)},
-		"links/*":       {"GET": s.get, "PATCH": s.edit, "DELETE": s.delete},
-		"links/*/stats": {"GET": s.stats},
-		"domains":       {"GET": s.listDomains},
-		"domains/*":     {"GET": s.getDomain, "PUT": forAdmins(s.putDomain), "DELETE": forAdmins(s.removeDomain)},
-		"takedowns":     {"GET": forAdmins(s.listTakedowns)},
-		"takedowns/*":   {"PUT": forAdmins(s.takeDown), "DELETE": forAdmins(s.putBack)},
-		"keys":          {"GET": forAdmins(s.listKeys), "POST": forAdmins(s.createKey)},
-		"keys/*":        {"DELETE": forAdmins(s.revokeKey)},
-		"backup":        {"GET": forAdmins(s.backup)},
-	}
+	s.routes = s.newRoutes()
 	mux.HandleRoute("api", httpd.Route{Admit: s.admit})
 	mux.HandleRoute("api/v1/batch", httpd.Route{Admit: s.admit, MaxBodyBytes: maxBatchBytes})
 	mux.HandleRoute("api/v1/backup", httpd.Route{Admit: s.admit, WriteTimeout: backupTimeout})
@@ -126,12 +111,12 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 	pattern, name := parsePath(string(httpd.Path(rest)))
 	methods := s.routes[pattern]
-	handle := methods[string(http.Method())]
+	route := methods[string(http.Method())]
 	switch {
 	case methods == nil:
 		httpd.NoSuchRoute(http)
 		return httpd.Admission{}
-	case handle == nil:
+	case route.handle == nil:
 		httpd.WrongMethod(http, strings.Join(slices.Sorted(maps.Keys(methods)), ", "))
 		return httpd.Admission{}
 	}
@@ -143,9 +128,13 @@ func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission 
 	if !ok {
 		return httpd.Admission{}
 	}
+	if problem := route.roles.refusal(pass.Caller); problem != nil {
+		httpd.Refuse(http, problem.Status, problem.Detail)
+		return httpd.Admission{}
+	}
 	return httpd.Admission{Keyed: true, Serve: func(http *fasthttp.RequestCtx, _ []byte) {
 		pass.Settle(tokensFor(len(http.PostBody())))
-		s.serve(request{http, pass.Caller, name}, handle)
+		s.serve(request{http, pass.Caller, name}, route.handle)
 	}}
 }
 
@@ -179,15 +168,6 @@ func parsePath(path string) (pattern, name string) {
 		segments[1] = "*"
 	}
 	return strings.Join(segments, "/"), name
-}
-
-func forAdmins(handle handler) handler {
-	return func(ctx context.Context, r request) (int, any, error) {
-		if !r.caller.Admin {
-			return 0, nil, httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may do this.")
-		}
-		return handle(ctx, r)
-	}
 }
 
 var statusOfRefusal = map[error]int{

@@ -59,6 +59,10 @@ func (e *edge) admit(ctx *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 	if !ok {
 		return httpd.Admission{}
 	}
+	if pass.Name != "" && (!pass.Writes() || !pass.MayUse("")) {
+		httpd.Refuse(ctx, fasthttp.StatusForbidden, "This key may not make links on the default domain.")
+		return httpd.Admission{}
+	}
 	return httpd.Admission{Keyed: pass.Name != "", Serve: func(ctx *fasthttp.RequestCtx, rest []byte) {
 		pass.Settle(tokensFor(len(rest) + len(ctx.PostBody())))
 		e.shorten(ctx, rest)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -18,8 +19,11 @@ type keysCommand struct {
 }
 
 type createKeyCommand struct {
-	Name string      `arg:"" help:"The key's name, which is the owner of its links."`
-	Role client.Role `default:"user" enum:"user,admin" help:"Either user or admin."`
+	Name    string      `arg:"" help:"The key's name."`
+	Role    client.Role `default:"user" enum:"user,reader,moderator,admin" help:"One of user, reader, moderator and admin."`
+	Owner   string      `placeholder:"NAME" help:"Whose links the key reaches. By default, those of its own name."`
+	Days    int         `placeholder:"N" help:"Let the key expire after this many days."`
+	Domains []string    `placeholder:"HOST" help:"The only domains that the key reaches, with commas. The default one is called default."`
 }
 
 func (k *createKeyCommand) Run(ctx context.Context, c console, keys *keysCommand) error {
@@ -27,7 +31,11 @@ func (k *createKeyCommand) Run(ctx context.Context, c console, keys *keysCommand
 	if err != nil {
 		return err
 	}
-	key, err := server.CreateKey(ctx, k.Name, k.Role)
+	asked := client.NewKey{Name: k.Name, Role: k.Role, Owner: k.Owner, Domains: k.Domains}
+	if k.Days != 0 {
+		asked.ExpiresAt = time.Now().AddDate(0, 0, k.Days)
+	}
+	key, err := server.IssueKey(ctx, asked)
 	if err != nil {
 		return err
 	}
@@ -47,9 +55,16 @@ func (listKeysCommand) Run(ctx context.Context, c console, keys *keysCommand) er
 		return err
 	}
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tROLE\tCREATED\tREVOKED")
+	fmt.Fprintln(table, "NAME\tROLE\tCREATED\tREVOKED\tOWNER\tEXPIRES\tDOMAINS")
 	for _, key := range all {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%t\n", key.Name, key.Role, key.CreatedAt.Format(time.DateOnly), key.Revoked)
+		expires, domains := "never", "all"
+		if !key.ExpiresAt.IsZero() {
+			expires = key.ExpiresAt.Format(time.RFC3339)
+		}
+		if key.Domains != nil {
+			domains = strings.Join(*key.Domains, ",")
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%t\t%s\t%s\t%s\n", key.Name, key.Role, key.CreatedAt.Format(time.DateOnly), key.Revoked, cmp.Or(key.Owner, key.Name), expires, domains)
 	}
 	return table.Flush()
 }

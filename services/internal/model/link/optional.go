@@ -70,3 +70,6 @@ func timeIn(field string) func(Timestamp) (int64, error) {
 		return t.UnixMicro(), nil
 	}
 }
+
+// MicrosIn reads a field that holds a Timestamp, or refuses it by that field's name.
+func MicrosIn(field string, text Timestamp) (int64, error) { return timeIn(field)(text) }

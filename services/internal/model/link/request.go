@@ -39,15 +39,6 @@ type Request struct {
 	Erased       bool      `json:"erased"`
 }
 
-// Caller is the holder of a valid API key.
-type Caller struct {
-	Name  string
-	Admin bool
-}
-
-// Reaches reports whether the caller may see and change l.
-func (c Caller) Reaches(l *Link) bool { return c.Admin || l.Owner == c.Name }
-
 // Checker is what a deployment checks requests by.
 type Checker struct {
 	Destinations destination.Policy
@@ -72,6 +63,9 @@ func (c Checker) Draft(asked Request, caller Caller, now time.Time) (_ Draft, er
 			return Draft{}, err
 		}
 	}
+	if !caller.MayUse(l.Domain) {
+		return Draft{}, Refuse(ErrForbidden, "This key may make links only on some domains, so the field domain must name one of them. GET /api/v1/me lists them.")
+	}
 	if asked.ExternalID != nil {
 		l.ExternalId = *asked.ExternalID
 	}
@@ -90,13 +84,13 @@ func (c Checker) Draft(asked Request, caller Caller, now time.Time) (_ Draft, er
 	if asked.TakenDown {
 		l.TakenDown, l.TakedownVersion = true, 1
 	}
-	d := Draft{Link: l, MayShadow: caller.Admin}
+	d := Draft{Link: l, MayShadow: caller.IsAdmin()}
 	if settings.Password.Given {
 		d.samePassword = func(hash string) (bool, error) { return c.Passwords.Opens(hash, settings.Password.Value) }
 	}
 	switch asked.Kind {
 	case "", KindNamed:
-		if l.Owner = cmp.Or(l.Owner, caller.Name); l.ExternalId != "" && l.Code == "" {
+		if l.Owner = cmp.Or(l.Owner, caller.Owner); l.ExternalId != "" && l.Code == "" {
 			l.Digest = c.Codes.Full(ownedInput(l))
 			d.derive(l.Digest, c.Codes.Length())
 		}
@@ -209,7 +203,7 @@ func (r Request) checkHistory(created, now time.Time) error {
 func (r Request) checkRights(caller Caller, created int64) error {
 	// A hash link is everyone's, so a user may make one only as /shorten would.
 	ownHistory := r.Kind == KindHash && (r.Code != "" || created != 0 || r.Clicks != 0)
-	if !caller.Admin && (ownHistory || r.TakenDown || r.Owner != "" && r.Owner != caller.Name) {
+	if !caller.IsAdmin() && (ownHistory || r.TakenDown || r.Owner != "" && r.Owner != caller.Owner) {
 		return Refuse(ErrForbidden, "Only an admin's key may bring in another owner's link, a takedown, or a hash link with a code, a date or clicks.")
 	}
 	return nil

@@ -27,7 +27,7 @@ func TestTheCodesOfOwnedLinksArePinned(t *testing.T) {
 		codes, err := shortcode.New(v.Secret, shortcode.DefaultLength)
 		require.NoError(t, err)
 		asked := Request{Settings: Settings{URL: given(v.URL)}, ExternalID: &v.ExternalID}
-		d, err := Checker{Codes: codes}.Draft(asked, Caller{Name: v.Owner}, time.Now())
+		d, err := Checker{Codes: codes}.Draft(asked, Caller{Owner: v.Owner}, time.Now())
 		require.NoError(t, err)
 		assert.Equal(t, []string{v.Input, v.Digest, v.Code}, []string{ownedInput(d.Link), d.Digest, d.Code})
 	}

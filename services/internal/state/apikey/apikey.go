@@ -14,6 +14,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
 // AdminName is the name of the key given by --admin-key, and so the owner of its links.
@@ -72,23 +73,23 @@ func (r Ring) List(ctx context.Context) ([]*event.APIKey, error) {
 	}
 }
 
-// Create makes a key, with a version above known, and returns its token. The name of a revoked key can be used
-// again, and its links come with it.
-func (r Ring) Create(ctx context.Context, name string, admin bool, known uint64, now time.Time) (key *event.APIKey, token string, err error) {
+// Create makes a key, with a version above known, and returns its token. The name of a key that is revoked or has
+// expired can be used again.
+func (r Ring) Create(ctx context.Context, grant link.Caller, expiresMicros int64, known uint64, now time.Time) (key *event.APIKey, token string, err error) {
+	name := grant.Name
 	old, err := r.Get(ctx, name)
 	switch {
 	case err != nil && !errors.Is(err, table.ErrNotFound):
 		return nil, "", err
-	case name == AdminName, old != nil && !old.Revoked:
+	case name == AdminName, old != nil && !old.Revoked && !hasExpired(old, now):
 		return nil, "", ErrNameTaken
 	}
 	token = tokenPrefix + name + "_" + rand.Text()
 	sum := sha256.Sum256([]byte(token))
-	key = &event.APIKey{
-		Name: name, Version: max(old.GetVersion(), known) + 1, Sha256: sum[:], Admin: admin, CreatedMicros: now.UnixMicro(),
-	}
+	key = newKey(grant, expiresMicros, sum[:])
+	key.Version, key.CreatedMicros = max(old.GetVersion(), known)+1, now.UnixMicro()
 	stored, err := r.Put(ctx, key)
-	if err == nil && string(stored.Sha256) != string(key.Sha256) {
+	if err == nil && string(hashOf(stored)) != string(sum[:]) {
 		return nil, "", ErrNameTaken
 	}
 	return key, token, err

@@ -84,7 +84,7 @@ func (c *Checker) check(token string, from netip.Addr, need Need) verdict {
 		wait = c.guesses.Take(from, 1, time.Now())
 	}
 	if isAdmin && wait == 0 {
-		return verdict{caller: link.Caller{Name: AdminName, Admin: true}}
+		return verdict{caller: link.Caller{Name: AdminName, Owner: AdminName, Role: link.RoleAdmin}}
 	}
 	if mayBeIssued { // the key may be newer than its event
 		if err := c.refresh(name); err != nil && !c.known.Complete() {
@@ -113,18 +113,15 @@ func wrongKey() verdict {
 
 // knows reports whether the key was issued. It may have been revoked since.
 func (c *Checker) knows(name string, sum [sha256.Size]byte) bool {
-	return subtle.ConstantTimeCompare(sum[:], c.known.Key(name).GetSha256()) == 1
+	return subtle.ConstantTimeCompare(sum[:], hashOf(c.known.Key(name))) == 1
 }
 
 func (c *Checker) holder(name string, sum [sha256.Size]byte, need Need) verdict {
-	caller, valid := c.match(name, sum)
-	if valid && c.confirm(name, need) {
-		caller, valid = c.match(name, sum)
+	v := c.match(name, sum)
+	if v.problem == nil && c.confirm(name, need) {
+		v = c.match(name, sum)
 	}
-	if !valid {
-		return wrongKey()
-	}
-	return verdict{caller: caller}
+	return v
 }
 
 func nameOf(token string) (string, bool) {
@@ -133,10 +130,15 @@ func nameOf(token string) (string, bool) {
 	return name, ours && link.IsOwner(name)
 }
 
-func (c *Checker) match(name string, sum [sha256.Size]byte) (link.Caller, bool) {
-	key := c.known.Key(name)
-	valid := subtle.ConstantTimeCompare(sum[:], key.GetSha256()) == 1 && !key.GetRevoked()
-	return link.Caller{Name: name, Admin: key.GetAdmin()}, valid
+func (c *Checker) match(name string, sum [sha256.Size]byte) verdict {
+	switch key := c.known.Key(name); {
+	case subtle.ConstantTimeCompare(sum[:], hashOf(key)) != 1 || key.GetRevoked():
+		return wrongKey()
+	case hasExpired(key, c.now()):
+		return refusal(fasthttp.StatusUnauthorized, "The API key expired at "+link.Time(key.ExpiresMicros).Format(time.RFC3339)+".")
+	default:
+		return verdict{caller: CallerOf(key)}
+	}
 }
 
 // confirm asks the table about a key, if that is due, and reports whether it has waited for the answer. What is

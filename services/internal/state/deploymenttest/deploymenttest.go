@@ -103,7 +103,7 @@ func (b *Backends) CommandIn(partition int, prefix string) link.Draft {
 func (b *Backends) Owned(externalID, url, fields string) link.Draft {
 	var asked link.Request
 	require.NoError(b.t, json.Unmarshal(fmt.Appendf(nil, `{"external_id":%q,"url":%q%s}`, externalID, url, fields), &asked))
-	d, err := link.Checker{Codes: b.Codes}.Draft(asked, link.Caller{Name: "team"}, b.Now())
+	d, err := link.Checker{Codes: b.Codes}.Draft(asked, link.Caller{Name: "team", Owner: "team", Role: link.RoleUser}, b.Now())
 	require.NoError(b.t, err)
 	return d
 }

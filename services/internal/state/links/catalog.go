@@ -20,6 +20,7 @@ type Catalog struct {
 	URLHashes func(url string) (partition, sort [16]byte)
 
 	table     table.Table
+	sifter    table.Sifter // nil if the table is none
 	log       *eventlog.Client
 	overrides *overrides.Set
 	turns     *turns
@@ -28,7 +29,8 @@ type Catalog struct {
 
 // New returns the links of t.
 func New(t table.Table, log *eventlog.Client, known *overrides.Set, now func() time.Time) *Catalog {
-	return &Catalog{URLHashes: shortcode.Keys, table: t, log: log, overrides: known, turns: newTurns(), now: now}
+	sifter, _ := t.(table.Sifter)
+	return &Catalog{URLHashes: shortcode.Keys, table: t, sifter: sifter, log: log, overrides: known, turns: newTurns(), now: now}
 }
 
 // In returns a Catalog like c that works on another table.

@@ -24,9 +24,5 @@ func listOf(l *link.Link) string {
 
 // OwnedBy lists an owner's links that are not deleted, newest first. It may lag.
 func (c *Catalog) OwnedBy(ctx context.Context, owner, cursor string, limit int) (Page, error) {
-	items, err := table.Merged(ctx, c.table, owner, cursor, limit)
-	if err != nil {
-		return Page{}, err
-	}
-	return c.pageOf(items, func(l *link.Link) bool { return !l.Erased })
+	return c.Search(ctx, owner, link.Filter{}, cursor, limit)
 }

@@ -101,3 +101,24 @@ func (s *Site) ShortURL(id link.ID) string {
 	}
 	return s.policy.BaseURL + "/" + path
 }
+
+// CodeIn returns the code in a canonical URL on one of our domains, or "".
+func (s *Site) CodeIn(shortURL string) string {
+	parsed, err := url.Parse(shortURL)
+	if err != nil {
+		return ""
+	}
+	path := parsed.Path
+	if !s.known.IsDomain(destination.Host(shortURL)) {
+		path = strings.TrimPrefix(path, s.basePath())
+	}
+	return link.NormalCode(strings.Trim(path, "/+"))
+}
+
+func (s *Site) basePath() string {
+	_, rest, _ := strings.Cut(s.policy.BaseURL, "://")
+	if slash := strings.IndexByte(rest, '/'); slash >= 0 {
+		return rest[slash:]
+	}
+	return ""
+}

@@ -1,0 +1,41 @@
+package links
+
+import (
+	"context"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// Search lists those of an owner's links that are not deleted and that the filter picks, newest first. It may lag.
+func (c *Catalog) Search(ctx context.Context, owner string, filter link.Filter, cursor string, limit int) (Page, error) {
+	items, err := c.searchFor(filter).Merged(ctx, owner, cursor, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Erased })
+}
+
+// SearchAll lists the links and tombstones of all owners that the filter picks, in no particular order.
+func (c *Catalog) SearchAll(ctx context.Context, filter link.Filter, cursor string, limit int) (Page, error) {
+	items, err := c.searchFor(filter).All(ctx, cursor, limit)
+	if err != nil {
+		return Page{}, err
+	}
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) })
+}
+
+func (c *Catalog) searchFor(filter link.Filter) table.Search {
+	matches, picksAll := filter.Matcher(), filter.IsZero()
+	passes := func(item table.Item) bool {
+		if picksAll {
+			return true
+		}
+		// An item that can't be read passes, so that the page reports it and doesn't pass for whole.
+		l, err := c.present(link.ParseID(item.Address.Partition), item)
+		return err != nil || matches(l)
+	}
+	return table.Search{
+		Table: c.table, Sifter: c.sifter, Sieve: table.Sieve{Stored: filter.Sieve(), Item: passes}, Since: filter.Since, Until: filter.Until,
+	}
+}

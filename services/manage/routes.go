@@ -1,0 +1,70 @@
+package manage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+)
+
+// roles are those that may call a route.
+type roles []link.Role
+
+var (
+	everyone   = roles(link.Roles)
+	readers    = roles{link.RoleUser, link.RoleReader, link.RoleAdmin}
+	writers    = roles{link.RoleUser, link.RoleAdmin}
+	moderators = roles{link.RoleModerator, link.RoleAdmin}
+	admins     = roles{link.RoleAdmin}
+)
+
+type route struct {
+	roles  roles
+	handle handler
+}
+
+// newRoutes returns the routes under /api/v1, by pattern and method. A star stands for a code, a host or a name.
+func (s *service) newRoutes() map[string]map[string]route {
+	batches, lists := semaphore.NewWeighted(bulkRequests), semaphore.NewWeighted(bulkRequests)
+	return map[string]map[string]route{
+		"me": {"GET": {everyone, s.me}},
+
+		"links":  {"GET": {everyone, inTurn(lists, s.list)}, "POST": {writers, s.createOne}},
+		"batch":  {"POST": {writers, inTurn(batches, s.createBatch)}},
+		"export": {"GET": {readers, inTurn(lists, s.export)}},
+
+		"links/*": {"GET": {everyone, s.get}, "PATCH": {writers, s.edit}, "DELETE": {writers, s.delete}},
+
+		"links/*/stats": {"GET": {everyone, s.stats}},
+
+		"domains":   {"GET": {everyone, s.listDomains}},
+		"domains/*": {"GET": {everyone, s.getDomain}, "PUT": {admins, s.putDomain}, "DELETE": {admins, s.removeDomain}},
+
+		"takedowns":   {"GET": {moderators, s.listTakedowns}},
+		"takedowns/*": {"PUT": {moderators, s.takeDown}, "DELETE": {moderators, s.putBack}},
+
+		"keys":   {"GET": {admins, s.listKeys}, "POST": {admins, s.createKey}},
+		"keys/*": {"DELETE": {admins, s.revokeKey}},
+
+		"backup": {"GET": {admins, s.backup}},
+	}
+}
+
+// refusal returns nil if the caller has one of the roles.
+func (allowed roles) refusal(caller link.Caller) *httpd.Problem {
+	switch {
+	case slices.Contains(allowed, caller.Role):
+		return nil
+	case slices.Equal(allowed, admins):
+		return httpd.NewProblem(fasthttp.StatusForbidden, "Only an admin's key may do this.")
+	}
+	var names []string
+	for _, role := range allowed {
+		names = append(names, string(role))
+	}
+	return httpd.NewProblem(fasthttp.StatusForbidden, "This key has the role %s, and this needs the role %s.", caller.Role, strings.Join(names, " or "))
+}
