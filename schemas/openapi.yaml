@@ -41,6 +41,7 @@ paths:
         "503": { $ref: "#/components/responses/Unavailable" }
     post:
       operationId: shorten
+      parameters: [{ $ref: "#/components/parameters/Prefer" }]
       tags: [shorten]
       summary: Shorten the URL in the body
       security: [{}, { key: [] }]
@@ -217,6 +218,7 @@ paths:
         <<: *keyedErrors
     post:
       operationId: createLink
+      parameters: [{ $ref: "#/components/parameters/Prefer" }]
       tags: [links]
       summary: Make a link
       description: With an alias, a code or an external_id it is safe to repeat. With none, each request makes another link.
@@ -237,6 +239,7 @@ paths:
   /api/v1/batch:
     post:
       operationId: createLinks
+      parameters: [{ $ref: "#/components/parameters/Prefer" }]
       tags: [links]
       summary: Make up to 1,000 links
       description: Each gets the result that it would get alone. The body may have 4 MiB.
@@ -286,6 +289,7 @@ paths:
         <<: *keyedErrors
     patch:
       operationId: editLink
+      parameters: [{ $ref: "#/components/parameters/Prefer" }]
       tags: [links]
       summary: Edit a named link
       security: *keyed
@@ -592,6 +596,11 @@ components:
     ExternalID: { name: external_id, in: query, schema: { type: string } }
     Since: { name: since, in: query, description: "Made at this RFC 3339 time or later, or from this day in UTC on.", schema: { type: string } }
     Until: { name: until, in: query, description: "Made before this RFC 3339 time, or by the end of this day in UTC.", schema: { type: string } }
+    Prefer:
+      name: Prefer
+      in: header
+      description: With handling=strict, a destination that looks mistyped gets 400 in place of a warning.
+      schema: { type: string, example: handling=strict }
     Cursor: { name: cursor, in: query, description: The next_cursor of the page before., schema: { type: string } }
   responses:
     BadRequest:
@@ -647,6 +656,7 @@ components:
         short_url: { type: string }
         url: { type: string, description: "The canonical URL, which is the redirect's Location." }
         taken_down: { type: boolean, description: Present only if an admin has taken this URL's link down. }
+        warning: { type: string, description: "From /shorten, if the URL looks mistyped or another field was ignored." }
     NewLink:
       type: object
       required: [url]
@@ -704,11 +714,11 @@ components:
         deleted: { type: boolean }
         erased: { type: boolean, description: Present only if the link is erased. }
         clicks: { type: integer, description: "As in the statistics. Only in the answer to a GET." }
-        warning: { type: string, description: Present if the event log did not take the change yet. }
+        warning: { type: string, description: "Present if the event log did not take the change yet, or if a destination that was just set looks mistyped." }
     CreatedLink:
       type: object
       description: >-
-        For an owned link, only domain, code, short_url, url and external_id, which don't show a later edit.
+        For an owned link, only domain, code, short_url, url, external_id and any warning. They don't show a later edit.
         For any other link, all that a Link has.
       required: [code, short_url, url]
       properties: *linkProperties

@@ -33,11 +33,12 @@ func (s *service) createBatch(ctx context.Context, r request) (int, any, error) 
 	for i, raw := range asked {
 		members[i] = new(member)
 		members[i].Draft, members[i].err = s.draft(checker, raw, r.caller)
+		members[i].checkTyping(r)
 	}
 	s.newCreation(batch.DryRun).run(ctx, members)
 	results := make([]batchResult, len(members))
 	for i, m := range members {
-		if results[i] = (batchResult{Status: m.status, Link: m.made}); m.err != nil {
+		if results[i] = (batchResult{Status: m.status, Link: warned(m.made, m.slip)}); m.err != nil {
 			problem := s.problemOf(m.err)
 			results[i] = batchResult{Status: problem.Status, Detail: problem.Detail}
 		}

@@ -34,10 +34,11 @@ func (s *service) newCreation(dryRun bool) creation {
 func (s *service) createOne(ctx context.Context, r request) (int, any, error) {
 	m := new(member)
 	m.Draft, m.err = s.draft(s.checker(ctx), r.http.PostBody(), r.caller)
+	m.checkTyping(r)
 	if s.newCreation(false).run(ctx, []*member{m}); m.status == fasthttp.StatusCreated {
 		r.http.Response.Header.Set(fasthttp.HeaderLocation, httpd.FrameOf(r.http).Root+m.made.(linkJSON).path())
 	}
-	return m.status, m.made, m.err
+	return m.status, warned(m.made, m.slip), m.err
 }
 
 func (s *service) draft(checker link.Checker, body []byte, caller link.Caller) (link.Draft, error) {
@@ -53,6 +54,7 @@ type member struct {
 	link.Draft
 	status int
 	made   any
+	slip   string
 	err    error
 }
 

@@ -72,12 +72,17 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 		return 0, nil, err
 	}
 	checker := s.checker(ctx)
-	return s.change(ctx, r, fasthttp.StatusOK, func(l *link.Link) error {
+	var slip string
+	status, answer, err := s.change(ctx, r, fasthttp.StatusOK, func(l *link.Link) (err error) {
 		if l.Deleted {
 			return errDeleted
 		}
-		return checker.Apply(patch, l)
+		if err = checker.Apply(patch, l); err == nil {
+			slip, err = r.checkTyping(l, patch)
+		}
+		return err
 	})
+	return status, warned(answer, slip), err
 }
 
 func (s *service) delete(ctx context.Context, r request) (int, any, error) {

@@ -31,23 +31,25 @@ func allowMethod(ctx *fasthttp.RequestCtx, rest []byte) bool {
 	return false
 }
 
-// readInput returns the URL as the caller gave it, from whichever form the request has.
-func readInput(ctx *fasthttp.RequestCtx, rest []byte) (string, *httpd.Problem) {
+// readInput returns the URL as the caller gave it, from whichever form the request has. It notes the other fields.
+func readInput(ctx *fasthttp.RequestCtx, rest []byte, others *ignored) (string, *httpd.Problem) {
 	if inTarget(rest) {
 		return fromTarget(string(rest[1:]))
 	}
 	body := bytes.TrimSpace(bytes.TrimPrefix(ctx.PostBody(), []byte("\ufeff")))
+	_, query, _ := bytes.Cut(rest, []byte("?"))
+	if len(body) == 0 {
+		return fromForm(string(query), others)
+	}
+	others.addQuery(query)
 	switch {
-	case len(body) == 0:
-		_, query, _ := bytes.Cut(rest, []byte("?"))
-		return fromForm(string(query))
 	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
-		return fromMultipart(ctx)
+		return fromMultipart(ctx, others)
 	// "curl -d" labels JSON as a form, and no form starts with a brace.
 	case body[0] == '{', bytes.Contains(ctx.Request.Header.ContentType(), []byte("json")):
-		return fromJSON(body)
+		return fromJSON(body, others)
 	}
-	return fromForm(string(body))
+	return fromForm(string(body), others)
 }
 
 func fromTarget(raw string) (string, *httpd.Problem) {
@@ -63,7 +65,7 @@ func fromTarget(raw string) (string, *httpd.Problem) {
 }
 
 // fromForm also takes a URL that was pasted in with no encoding, unless that leaves doubt about where it ends.
-func fromForm(form string) (string, *httpd.Problem) {
+func fromForm(form string, others *ignored) (string, *httpd.Problem) {
 	var raw string
 	var found bool
 	for pair := range strings.SplitSeq(form, "&") {
@@ -75,6 +77,8 @@ func fromForm(form string) (string, *httpd.Problem) {
 			return "", moreThanOne()
 		case isField:
 			raw, found = value, true
+		default:
+			others.add(name)
 		}
 	}
 	if !found {
@@ -89,7 +93,7 @@ func fromForm(form string) (string, *httpd.Problem) {
 	return string(args.Peek(field)), nil
 }
 
-func fromMultipart(ctx *fasthttp.RequestCtx) (string, *httpd.Problem) {
+func fromMultipart(ctx *fasthttp.RequestCtx, others *ignored) (string, *httpd.Problem) {
 	form, err := ctx.MultipartFormWithLimit(httpd.MaxBodyBytes) // fasthttp would unpack a gzipped one of any size
 	switch {
 	case err != nil:
@@ -99,10 +103,13 @@ func fromMultipart(ctx *fasthttp.RequestCtx) (string, *httpd.Problem) {
 	case len(form.Value[field]) > 1:
 		return "", moreThanOne()
 	}
+	for name := range form.Value {
+		others.add(name)
+	}
 	return form.Value[field][0], nil
 }
 
-func fromJSON(body []byte) (string, *httpd.Problem) {
+func fromJSON(body []byte, others *ignored) (string, *httpd.Problem) {
 	var request struct {
 		URL *string `json:"url"`
 	}
@@ -114,6 +121,7 @@ func fromJSON(body []byte) (string, *httpd.Problem) {
 	case request.URL == nil:
 		return "", missing()
 	}
+	others.addJSON(body)
 	return *request.URL, nil
 }
 

@@ -2,6 +2,7 @@
 package shorten
 
 import (
+	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -73,7 +74,8 @@ func tokensFor(bytes int) int { return 1 + bytes/bytesPerToken }
 
 func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 	arrived := time.Now() // the request's own time is that of its head
-	input, problem := readInput(ctx, rest)
+	var others ignored
+	input, problem := readInput(ctx, rest, &others)
 	if problem != nil {
 		e.refuse(ctx, problem.Status, "", problem.Detail)
 		return
@@ -83,12 +85,18 @@ func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 		e.refuse(ctx, fasthttp.StatusBadRequest, input, err.Error())
 		return
 	}
+	// A person can mend a slip at once. A program may have its reasons, and version 1 took the URL from it.
+	slip := destination.Slip(url)
+	if slip != "" && (httpd.Wanted(ctx) == httpd.HTML || httpd.Strict(ctx)) {
+		e.refuse(ctx, fasthttp.StatusBadRequest, input, slip)
+		return
+	}
 	code, err := e.creator.create(url, arrived)
 	if err != nil {
 		httpd.Unavailable(ctx, "The link can't be saved just now. Try again in a moment.")
 		return
 	}
-	e.answer(ctx, code, url)
+	e.answer(ctx, code, url, strings.TrimSpace(slip+" "+others.warning()))
 }
 
 // refuse gives a browser its form back, with what was typed.
@@ -100,7 +108,7 @@ func (e *edge) refuse(ctx *fasthttp.RequestCtx, status int, input, detail string
 	httpd.Refuse(ctx, status, detail)
 }
 
-func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url string) {
+func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url, warning string) {
 	shortURL := e.Policy.BaseURL + "/" + code
 	takenDown := e.creator.overrides.Takedown(link.ID{Code: code}).TakenDown
 	switch httpd.Wanted(ctx) {
@@ -108,8 +116,8 @@ func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url string) {
 		httpd.Write(ctx, fasthttp.StatusOK, httpd.TypeText, []byte(shortURL+"\n"))
 	case httpd.HTML:
 		shown := page.Link{Code: code, ShortURL: shortURL, URL: url}
-		httpd.WritePage(ctx, fasthttp.StatusOK, page.Shortened{Link: shown, TakenDown: takenDown})
+		httpd.WritePage(ctx, fasthttp.StatusOK, page.Shortened{Link: shown, TakenDown: takenDown, Warning: warning})
 	default:
-		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: code, ShortURL: shortURL, URL: url, TakenDown: takenDown})
+		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: code, ShortURL: shortURL, URL: url, TakenDown: takenDown, Warning: warning})
 	}
 }

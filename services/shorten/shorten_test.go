@@ -213,7 +213,7 @@ func TestBucketsAndKeys(t *testing.T) {
 func FuzzEncodedInputComesBack(f *testing.F) {
 	f.Add("https://example.com/a b?c=d&e=%2F+#f")
 	f.Fuzz(func(t *testing.T, input string) {
-		fromQuery, problem := fromForm("x=1&url=" + url.QueryEscape(input) + "&y=2")
+		fromQuery, problem := fromForm("x=1&url="+url.QueryEscape(input)+"&y=2", new(ignored))
 		require.Nil(t, problem)
 		assert.Equal(t, input, fromQuery)
 		fromPath, problem := fromTarget(url.PathEscape(input))
@@ -221,7 +221,7 @@ func FuzzEncodedInputComesBack(f *testing.F) {
 		assert.Equal(t, input, fromPath)
 		var raw fasthttp.RequestCtx
 		raw.Request.SetBodyString(input)
-		if _, problem := readInput(&raw, []byte(input)); problem != nil {
+		if _, problem := readInput(&raw, []byte(input), new(ignored)); problem != nil {
 			assert.Equal(t, 400, problem.Status)
 		}
 	})

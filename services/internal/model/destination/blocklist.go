@@ -72,12 +72,16 @@ func (b *Blocklist) reload() error {
 	if old := b.loaded; old != nil && os.SameFile(old, info) && old.ModTime().Equal(info.ModTime()) && old.Size() == info.Size() {
 		return nil
 	}
-	domains, badLines, err := parseBlocklist(file)
+	domains, badLines, pathLines, err := parseBlocklist(file)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", b.path, err)
 	}
 	if len(badLines) > 0 {
 		b.logger.Warn("some lines of the blocklist are not domains", "file", b.path, "count", len(badLines), "lines", badLines[:min(len(badLines), 10)])
+	}
+	if len(pathLines) > 0 {
+		b.logger.Warn("some lines of the blocklist have a path, but each blocks its whole host",
+			"file", b.path, "count", len(pathLines), "lines", pathLines[:min(len(pathLines), 10)])
 	}
 	b.domains.Store(&domains)
 	b.loaded = info
@@ -86,7 +90,7 @@ func (b *Blocklist) reload() error {
 }
 
 // parseBlocklist reads domains as lists of them are written: bare, with a wildcard, as URLs, or as a hosts file.
-func parseBlocklist(r io.Reader) (domains map[string]struct{}, badLines []int, err error) {
+func parseBlocklist(r io.Reader) (domains map[string]struct{}, badLines, pathLines []int, err error) {
 	domains = map[string]struct{}{}
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	for number := 1; lines.Scan(); number++ {
@@ -96,15 +100,18 @@ func parseBlocklist(r io.Reader) (domains map[string]struct{}, badLines []int, e
 			entries = entries[1:]
 		}
 		// All or nothing, or a line of prose would block each of its words as a top-level domain.
-		hosts, ok := hostsOf(entries)
+		hosts, hasPath, ok := hostsOf(entries)
 		if !ok {
 			badLines = append(badLines, number)
+		}
+		if hasPath {
+			pathLines = append(pathLines, number)
 		}
 		for _, host := range hosts {
 			domains[host] = struct{}{}
 		}
 	}
-	return domains, badLines, lines.Err()
+	return domains, badLines, pathLines, lines.Err()
 }
 
 func isSinkhole(entry string) bool {
@@ -112,16 +119,17 @@ func isSinkhole(entry string) bool {
 	return err == nil && (addr.IsLoopback() || addr.IsUnspecified())
 }
 
-func hostsOf(entries []string) (hosts []string, ok bool) {
+func hostsOf(entries []string) (hosts []string, hasPath, ok bool) {
 	for _, entry := range entries {
 		if name := strings.TrimLeft(entry, "*."); name != entry {
 			entry = "https://" + name // "*.zip" names a top-level domain, which a bare word doesn't
 		}
 		url, err := canonical.URL(entry)
 		if err != nil {
-			return nil, false
+			return nil, false, false
 		}
-		hosts = append(hosts, Host(url))
+		host, _, resource := split(url)
+		hosts, hasPath = append(hosts, host), hasPath || resource != "/" && resource != "/*"
 	}
-	return hosts, true
+	return hosts, hasPath, true
 }

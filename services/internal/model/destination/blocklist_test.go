@@ -1,7 +1,10 @@
 package destination
 
 import (
+	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +17,7 @@ const typed = "\ufeffDomains we block\r\n# a comment\r\n\r\n Bad.Example. # why\
 	"0.0.0.0 hosts.example\r\n\"bücher.example\",\r\n192.0.2.1\r\n*.zip"
 
 func TestBlocklistAsPeopleWriteIt(t *testing.T) {
-	domains, badLines, err := parseBlocklist(strings.NewReader(typed))
+	domains, badLines, _, err := parseBlocklist(strings.NewReader(typed))
 	require.NoError(t, err)
 	assert.Equal(t, []int{1}, badLines)
 	assert.Equal(t, []string{"192.0.2.1", "bad.example", "hosts.example", "url.example", "wild.example", "xn--bcher-kva.example", "zip"},
@@ -32,10 +35,20 @@ func TestBlocklistAsPeopleWriteIt(t *testing.T) {
 	}
 }
 
+func TestALineWithAPathIsWarnedOf(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "blocklist")
+	require.NoError(t, os.WriteFile(path, []byte("https://a.example/\nforms.example/d/123\nb.example/*\nc.example/?id=1\n"), 0o600))
+	var log strings.Builder
+	list, err := OpenBlocklist(path, slog.New(slog.NewTextHandler(&log, nil)))
+	require.NoError(t, err)
+	assert.Regexp(t, `WARN .*whole host.*lines="\[2 4\]"`, log.String())
+	assert.True(t, list.Blocks("https://forms.example/other"))
+}
+
 func FuzzParseBlocklist(f *testing.F) {
 	f.Add(typed)
 	f.Fuzz(func(t *testing.T, file string) {
-		domains, _, _ := parseBlocklist(strings.NewReader(file))
+		domains, _, _, _ := parseBlocklist(strings.NewReader(file))
 		list := new(Blocklist)
 		list.domains.Store(&domains)
 		for domain := range domains {

@@ -98,6 +98,7 @@ type ShortLink struct {
 	ShortURL  string `json:"short_url"`
 	URL       string `json:"url"`
 	TakenDown bool   `json:"taken_down,omitempty"`
+	Warning   string `json:"warning,omitempty"`
 }
 
 // Problem is an error as RFC 9457 has it. Detail is a sentence for the caller.

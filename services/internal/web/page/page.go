@@ -122,6 +122,7 @@ func (l Link) Href() template.HTMLAttr {
 type Shortened struct {
 	Link
 	TakenDown bool
+	Warning   string
 }
 
 func (Shortened) template() string { return "shortened.html" }
