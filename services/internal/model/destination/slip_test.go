@@ -29,7 +29,7 @@ func TestASlipIsNamed(t *testing.T) {
 		},
 		"comma":     {"https://example,com", "https://www,example.com/a", "https://example.com,"},
 		"first dot": {"https://.com", "https://.example.com/a"},
-		"two dots":  {"https://www..example.com", "example..com"},
+		"two dots":  {"https://www..example.com", "https://example..com"},
 		"character": {"https://example;com", "https://example.com)", "https://example.com&a=1"},
 	} {
 		for _, typed := range slips {
