@@ -356,12 +356,81 @@ paths:
       tags: [links]
       summary: A link's clicks
       security: *keyed
+      parameters:
+        - { $ref: "#/components/parameters/StatsFrom" }
+        - { $ref: "#/components/parameters/StatsTo" }
+        - { $ref: "#/components/parameters/StatsZone" }
       responses:
         "200":
           description: The statistics.
           content: { application/json: { schema: { $ref: "#/components/schemas/Stats" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
+        <<: *keyedErrors
+  /api/v1/stats:
+    get:
+      operationId: getOwnerStats
+      tags: [links]
+      summary: The clicks of all an owner's links
+      description: A key that is limited to some domains gets 403, since totals cover all domains.
+      security: *keyed
+      parameters:
+        - { $ref: "#/components/parameters/StatsOwner" }
+        - { $ref: "#/components/parameters/StatsFrom" }
+        - { $ref: "#/components/parameters/StatsTo" }
+        - { $ref: "#/components/parameters/StatsZone" }
+      responses:
+        "200":
+          description: The statistics.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Stats" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        <<: *keyedErrors
+  /api/v1/tags:
+    get:
+      operationId: listTags
+      tags: [links]
+      summary: An owner's tags, with their clicks
+      security: *keyed
+      parameters:
+        - { $ref: "#/components/parameters/StatsOwner" }
+        - { name: limit, in: query, description: A page has 100 tags at most., schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { $ref: "#/components/parameters/Cursor" }
+      responses:
+        "200":
+          description: A page, with the tag that was first used last at its top. It may be short or empty before the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tags]
+                properties:
+                  tags:
+                    type: array
+                    items:
+                      type: object
+                      required: [tag, clicks, bot_clicks]
+                      properties: { tag: { type: string }, clicks: { type: integer }, bot_clicks: { type: integer } }
+                  next_cursor: { type: string }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        <<: *keyedErrors
+  /api/v1/tags/{tag}/stats:
+    get:
+      operationId: getTagStats
+      tags: [links]
+      summary: The clicks that an owner's links had while they carried a tag
+      security: *keyed
+      parameters:
+        - { name: tag, in: path, required: true, description: In any letter case., schema: { type: string } }
+        - { $ref: "#/components/parameters/StatsOwner" }
+        - { $ref: "#/components/parameters/StatsFrom" }
+        - { $ref: "#/components/parameters/StatsTo" }
+        - { $ref: "#/components/parameters/StatsZone" }
+      responses:
+        "200":
+          description: The statistics, which are empty for a tag with no click.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Stats" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
         <<: *keyedErrors
   /api/v1/export:
     get:
@@ -582,6 +651,26 @@ components:
   securitySchemes:
     key: { type: http, scheme: bearer }
   parameters:
+    StatsFrom:
+      name: from
+      in: query
+      description: The first date in tz, such as 2026-03-29, or an RFC 3339 time, which is rounded down to a quarter of an hour.
+      schema: { type: string }
+    StatsTo:
+      name: to
+      in: query
+      description: The last date in tz, or the RFC 3339 time at which to stop, which is rounded up to a quarter of an hour.
+      schema: { type: string }
+    StatsZone:
+      name: tz
+      in: query
+      description: An IANA zone, such as Asia/Kathmandu.
+      schema: { type: string, default: UTC }
+    StatsOwner:
+      name: owner
+      in: query
+      description: The key's own by default. An admin or a moderator may name another.
+      schema: { type: string }
     Code: { name: code, in: path, required: true, description: A slash in it is sent as %2F., schema: { type: string } }
     Domain: { name: domain, in: query, description: "The link's domain, unless it is the default one.", schema: { type: string } }
     Owner:
@@ -778,16 +867,32 @@ components:
         warning: { type: string }
     Stats:
       type: object
-      required: [code, clicks, bot_clicks, imported_clicks, days, referrers, browsers, devices, countries]
+      description: The clicks of a link, a tag or an owner.
+      required: [code, clicks, bot_clicks, imported_clicks, tz, days, hours, hours_from, referrers, browsers, devices, countries, systems, ranked]
       properties:
         domain: { type: string, description: Left out for the default domain. }
-        code: { type: string }
+        code: { type: string, description: Empty for a tag or an owner. }
+        owner: { type: string, description: Only for a tag or an owner. }
+        tag: { type: string }
         clicks: { type: integer, description: "All but bots', with the imported ones." }
         bot_clicks: { type: integer }
-        imported_clicks: { type: integer }
+        imported_clicks: { type: integer, description: "0 for a range, a tag or an owner." }
+        tz: { type: string }
+        from: { type: string, format: date-time, description: "The range's first moment, if one was asked for." }
+        to: { type: string, format: date-time, description: "The first moment after the range, if one was asked for." }
+        rounded_before:
+          type: string
+          format: date-time
+          description: >-
+            Set if some clicks before this time are known only by their UTC hour or day, and that is too coarse for this
+            answer. Each such hour or day counts at its middle, and a day is left out of hours.
+        kept_from:
+          type: string
+          format: date-time
+          description: Set if the answer reaches back to clicks before this time, whose days are no longer kept. A range leaves them out.
         days:
           type: array
-          description: The latest 400 days that had a click, in UTC, oldest first.
+          description: The latest 400 days that had a click, in tz, oldest first.
           items:
             type: object
             required: [date, clicks, bot_clicks]
@@ -795,10 +900,43 @@ components:
               date: { type: string, format: date }
               clicks: { type: integer }
               bot_clicks: { type: integer }
+        hours:
+          type: array
+          description: The hours in tz that had a click, from hours_from on, oldest first.
+          items:
+            type: object
+            required: [start, clicks, bot_clicks]
+            properties:
+              start: { type: string, format: date-time }
+              clicks: { type: integer }
+              bot_clicks: { type: integer }
+        hours_from: { type: string, format: date-time, description: "7 days before the end or, with from, up to 31." }
         referrers: { $ref: "#/components/schemas/Ranking" }
         browsers: { $ref: "#/components/schemas/Ranking" }
         devices: { $ref: "#/components/schemas/Ranking" }
         countries: { $ref: "#/components/schemas/Ranking" }
+        systems: { $ref: "#/components/schemas/Ranking" }
+        ranked:
+          type: object
+          description: What the rankings cover, which may be more than the range. Each ranking and its remainder add up to these clicks.
+          required: [clicks, referrers, browsers, devices, countries, systems]
+          properties:
+            from: { type: string, format: date-time }
+            to: { type: string, format: date-time }
+            clicks: { type: integer }
+            referrers: { $ref: "#/components/schemas/Remainder" }
+            browsers: { $ref: "#/components/schemas/Remainder" }
+            devices: { $ref: "#/components/schemas/Remainder" }
+            countries: { $ref: "#/components/schemas/Remainder" }
+            systems: { $ref: "#/components/schemas/Remainder" }
+    Remainder:
+      type: object
+      description: The clicks of people that a ranking doesn't list.
+      required: [unknown, other]
+      properties:
+        direct: { type: integer, description: "Only for referrers: visits that named no host." }
+        unknown: { type: integer, description: "Visitors who didn't show it, and imported clicks." }
+        other: { type: integer, description: Those with a name that is not listed. }
     Ranking:
       type: array
       maxItems: 20

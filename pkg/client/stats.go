@@ -1,8 +1,13 @@
 package client
 
-import "context"
+import (
+	"context"
+	"iter"
+	"net/url"
+	"time"
+)
 
-// Stats is a link's clicks.
+// Stats is the clicks of a link, a tag or an owner.
 type Stats struct {
 	// Clicks is all but bots', and includes ImportedClicks.
 	Clicks         uint64 `json:"clicks"`
@@ -14,9 +19,50 @@ type Stats struct {
 	Browsers  []Rank `json:"browsers"`
 	Devices   []Rank `json:"devices"`
 	Countries []Rank `json:"countries"`
+	Systems   []Rank `json:"systems"`
+	// Ranked says what the five top lists cover, and what they leave out.
+	Ranked Ranked `json:"ranked"`
+	// Hours are those from HoursFrom on that had a click, oldest first.
+	Hours     []Hour    `json:"hours"`
+	HoursFrom time.Time `json:"hours_from"`
+	// From and To are the range that was asked for, on quarters of an hour. To is the first moment after it.
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	// RoundedBefore is set if some clicks before it are known only by their hour or day in UTC, and so may be misplaced.
+	RoundedBefore time.Time `json:"rounded_before,omitzero"`
+	// KeptFrom is set if there are clicks before it whose days are no longer kept. A range leaves them out.
+	KeptFrom time.Time `json:"kept_from,omitzero"`
 }
 
-// Day is the clicks of one day in UTC.
+// Ranked is the range that top lists cover, which may be wider than the one that was asked for. Each list and its
+// remainder add up to Clicks.
+type Ranked struct {
+	From      time.Time `json:"from,omitzero"`
+	To        time.Time `json:"to,omitzero"`
+	Clicks    uint64    `json:"clicks"`
+	Referrers Remainder `json:"referrers"`
+	Browsers  Remainder `json:"browsers"`
+	Devices   Remainder `json:"devices"`
+	Countries Remainder `json:"countries"`
+	Systems   Remainder `json:"systems"`
+}
+
+// Remainder is the clicks that a top list doesn't show.
+type Remainder struct {
+	// Direct is only for referrers: visits that named no host.
+	Direct  uint64 `json:"direct"`
+	Unknown uint64 `json:"unknown"`
+	Other   uint64 `json:"other"`
+}
+
+// Hour is the clicks of one hour in the zone that was asked for.
+type Hour struct {
+	Start     time.Time `json:"start"`
+	Clicks    uint64    `json:"clicks"`
+	BotClicks uint64    `json:"bot_clicks"`
+}
+
+// Day is the clicks of one day, in UTC unless another zone was asked for.
 type Day struct {
 	// Date has the form 2006-01-02.
 	Date      string `json:"date"`
@@ -33,4 +79,80 @@ type Rank struct {
 // Stats returns the clicks of a link that Get can reach.
 func (c *Client) Stats(ctx context.Context, code string) (Stats, error) {
 	return get[Stats](ctx, c, linkPath(code)+"/stats")
+}
+
+// StatsQuery narrows statistics. The zero value asks for all time, in UTC.
+type StatsQuery struct {
+	// To is the first moment that is left out. The server widens the range to whole quarters of an hour.
+	From, To time.Time
+	// Zone is an IANA name, such as Europe/Berlin.
+	Zone string
+	// Owner lets an admin ask for another owner's totals or tag.
+	Owner string
+}
+
+func (q StatsQuery) encode() string {
+	query := url.Values{}
+	for name, text := range map[string]string{"tz": q.Zone, "owner": q.Owner} {
+		if text != "" {
+			query.Set(name, text)
+		}
+	}
+	for name, t := range map[string]time.Time{"from": q.From, "to": q.To} {
+		if !t.IsZero() {
+			query.Set(name, t.UTC().Format(time.RFC3339Nano))
+		}
+	}
+	if len(query) == 0 {
+		return ""
+	}
+	return "?" + query.Encode()
+}
+
+// LinkStats is Stats for a range or a zone.
+func (c *Client) LinkStats(ctx context.Context, code string, q StatsQuery) (Stats, error) {
+	return get[Stats](ctx, c, linkPath(code)+"/stats"+q.encode())
+}
+
+// TagStats returns the clicks that the key's links had while they carried a tag, on all domains.
+func (c *Client) TagStats(ctx context.Context, tag string, q StatsQuery) (Stats, error) {
+	return get[Stats](ctx, c, "/api/v1/tags/"+url.PathEscape(tag)+"/stats"+q.encode())
+}
+
+// OwnerStats returns the clicks of all the key's links, on all domains.
+func (c *Client) OwnerStats(ctx context.Context, q StatsQuery) (Stats, error) {
+	return get[Stats](ctx, c, "/api/v1/stats"+q.encode())
+}
+
+// Tag is a tag and its clicks of all time.
+type Tag struct {
+	Name      string `json:"tag"`
+	Clicks    uint64 `json:"clicks"`
+	BotClicks uint64 `json:"bot_clicks"`
+}
+
+// Tags yields the tags of the key's links, newest first. An admin may name another owner, and "" is the key's own. An
+// error is the last thing that it yields.
+func (c *Client) Tags(ctx context.Context, owner string) iter.Seq2[Tag, error] {
+	type page struct {
+		Tags []Tag
+		Next string `json:"next_cursor"`
+	}
+	return func(yield func(Tag, error) bool) {
+		for query := (url.Values{"owner": {owner}}); ; {
+			p, err := get[page](ctx, c, "/api/v1/tags?"+query.Encode())
+			if err != nil {
+				yield(Tag{}, err)
+				return
+			}
+			for _, tag := range p.Tags {
+				if !yield(tag, nil) {
+					return
+				}
+			}
+			if query.Set("cursor", p.Next); p.Next == "" {
+				return
+			}
+		}
+	}
 }

@@ -1270,12 +1270,14 @@ func (x *Clicks) GetCounts() []uint32 {
 
 // Visitor is a kind of client. An empty field is unknown, and a bot has no other fields.
 type Visitor struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Bot           bool                   `protobuf:"varint,1,opt,name=bot,proto3" json:"bot,omitempty"`
-	Browser       string                 `protobuf:"bytes,2,opt,name=browser,proto3" json:"browser,omitempty"`
-	Device        string                 `protobuf:"bytes,3,opt,name=device,proto3" json:"device,omitempty"`
-	ReferrerHost  string                 `protobuf:"bytes,4,opt,name=referrer_host,json=referrerHost,proto3" json:"referrer_host,omitempty"`
-	Country       string                 `protobuf:"bytes,5,opt,name=country,proto3" json:"country,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Bot          bool                   `protobuf:"varint,1,opt,name=bot,proto3" json:"bot,omitempty"`
+	Browser      string                 `protobuf:"bytes,2,opt,name=browser,proto3" json:"browser,omitempty"`
+	Device       string                 `protobuf:"bytes,3,opt,name=device,proto3" json:"device,omitempty"`
+	ReferrerHost string                 `protobuf:"bytes,4,opt,name=referrer_host,json=referrerHost,proto3" json:"referrer_host,omitempty"`
+	Country      string                 `protobuf:"bytes,5,opt,name=country,proto3" json:"country,omitempty"`
+	// The operating system.
+	System        string `protobuf:"bytes,6,opt,name=system,proto3" json:"system,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1341,6 +1343,13 @@ func (x *Visitor) GetReferrerHost() string {
 func (x *Visitor) GetCountry() string {
 	if x != nil {
 		return x.Country
+	}
+	return ""
+}
+
+func (x *Visitor) GetSystem() string {
+	if x != nil {
+		return x.System
 	}
 	return ""
 }
@@ -1465,13 +1474,14 @@ const file_events_proto_rawDesc = "" +
 	"\bvisitors\x18\x04 \x03(\v2\x18.shortline.event.VisitorR\bvisitors\x12\x14\n" +
 	"\x05codes\x18\x05 \x03(\tR\x05codes\x12'\n" +
 	"\x0fvisitor_indexes\x18\x06 \x03(\rR\x0evisitorIndexes\x12\x16\n" +
-	"\x06counts\x18\a \x03(\rR\x06counts\"\x8c\x01\n" +
+	"\x06counts\x18\a \x03(\rR\x06counts\"\xa4\x01\n" +
 	"\aVisitor\x12\x10\n" +
 	"\x03bot\x18\x01 \x01(\bR\x03bot\x12\x18\n" +
 	"\abrowser\x18\x02 \x01(\tR\abrowser\x12\x16\n" +
 	"\x06device\x18\x03 \x01(\tR\x06device\x12#\n" +
 	"\rreferrer_host\x18\x04 \x01(\tR\freferrerHost\x12\x18\n" +
-	"\acountry\x18\x05 \x01(\tR\acountryB.Z,github.com/shortline-dev/shortline/pkg/eventb\x06proto3"
+	"\acountry\x18\x05 \x01(\tR\acountry\x12\x16\n" +
+	"\x06system\x18\x06 \x01(\tR\x06systemB.Z,github.com/shortline-dev/shortline/pkg/eventb\x06proto3"
 
 var (
 	file_events_proto_rawDescOnce sync.Once

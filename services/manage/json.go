@@ -17,7 +17,7 @@ import (
 const (
 	unpublishedCreate = "The link is saved and works, but the event log did not take it yet."
 	unpublishedChange = "The change is saved, but the event log did not take it yet. The edges show it within 15 minutes."
-	unreadableClicks  = "This link's statistics are damaged. Its next click starts them anew."
+	unreadableClicks  = "These statistics are damaged. The next click starts them anew."
 )
 
 type linkJSON struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/services/internal/model/link"
-	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
@@ -110,11 +110,11 @@ func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error
 		shown.Clicks = new(uint64)
 		return shown, nil
 	}
-	stats, err := clicks.Read(ctx, s.table, l.ID())
-	if errors.Is(err, clicks.ErrUnreadable) {
+	total, err := counts.OfLink(l.ID()).Total(ctx, s.table)
+	if errors.Is(err, counts.ErrUnreadable) {
 		shown.Warning, err = unreadableClicks, nil
 	}
-	if shown.Clicks = new(l.ImportedClicks + stats.Total.People); err == nil && l.MaxVisits != 0 {
+	if shown.Clicks = new(l.ImportedClicks + total.People); err == nil && l.MaxVisits != 0 {
 		shown.Visits = new(uint64)
 		*shown.Visits, err = s.links.Visits(ctx, l)
 	}

@@ -24,7 +24,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/password"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/audit"
-	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/intake"
@@ -183,7 +183,7 @@ func (s *service) problemOf(err error) *httpd.Problem {
 	if refusal, ok := errors.AsType[*link.Refusal](err); ok {
 		return httpd.NewProblem(statusOfRefusal[refusal.Kind], "%s", refusal.Reason)
 	}
-	if errors.Is(err, clicks.ErrUnreadable) {
+	if errors.Is(err, counts.ErrUnreadable) {
 		return httpd.NewProblem(fasthttp.StatusInternalServerError, unreadableClicks)
 	}
 	if errors.Is(err, password.ErrBusy) {

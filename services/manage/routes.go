@@ -40,6 +40,9 @@ func (s *service) newRoutes() map[string]map[string]route {
 		"links/*": {"GET": {everyone, s.get}, "PATCH": {writers, s.edit}, "DELETE": {writers, s.delete}},
 
 		"links/*/stats": {"GET": {everyone, s.stats}},
+		"stats":         {"GET": {everyone, s.ownerStats}},
+		"tags":          {"GET": {everyone, inTurn(lists, s.listTags)}},
+		"tags/*/stats":  {"GET": {everyone, s.tagStats}},
 
 		"domains":   {"GET": {everyone, s.listDomains}},
 		"domains/*": {"GET": {everyone, s.getDomain}, "PUT": {admins, s.putDomain}, "DELETE": {admins, s.removeDomain}},

@@ -2,63 +2,101 @@ package manage
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/model/stats"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
+	"github.com/shortline-dev/shortline/services/internal/state/tags"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
-
-const shownNames = 20
-
-type statsJSON struct {
-	Domain         string     `json:"domain,omitempty"`
-	Code           string     `json:"code"`
-	Clicks         uint64     `json:"clicks"`
-	BotClicks      uint64     `json:"bot_clicks"`
-	ImportedClicks uint64     `json:"imported_clicks"`
-	Days           []dayJSON  `json:"days"`
-	Referrers      []rankJSON `json:"referrers"`
-	Browsers       []rankJSON `json:"browsers"`
-	Devices        []rankJSON `json:"devices"`
-	Countries      []rankJSON `json:"countries"`
-}
-
-type dayJSON struct {
-	Date      string `json:"date"`
-	Clicks    uint64 `json:"clicks"`
-	BotClicks uint64 `json:"bot_clicks"`
-}
-
-type rankJSON struct {
-	Name   string `json:"name"`
-	Clicks uint64 `json:"clicks"`
-}
 
 func (s *service) stats(ctx context.Context, r request) (int, any, error) {
 	l, err := s.findOwn(ctx, r)
 	if err != nil {
 		return 0, nil, err
 	}
-	stats, err := clicks.Read(ctx, s.table, l.ID())
-	shown := statsJSON{
-		Domain: l.Domain, Code: l.Code, Clicks: l.ImportedClicks + stats.Total.People, BotClicks: stats.Total.Bots, ImportedClicks: l.ImportedClicks,
-		Days: []dayJSON{}, Referrers: ranks(stats.Referrers), Browsers: ranks(stats.Browsers),
-		Devices: ranks(stats.Devices), Countries: ranks(stats.Countries),
-	}
-	for _, day := range slices.Sorted(maps.Keys(stats.Days)) {
-		date := time.Unix(0, 0).UTC().AddDate(0, 0, int(day)).Format(time.DateOnly)
-		shown.Days = append(shown.Days, dayJSON{date, stats.Days[day].People, stats.Days[day].Bots})
-	}
-	return fasthttp.StatusOK, shown, err
+	return s.statsOf(ctx, r, counts.OfLink(l.ID()), statsJSON{Domain: l.Domain, Code: l.Code, ImportedClicks: l.ImportedClicks})
 }
 
-func ranks(ranking clicks.Ranking) []rankJSON {
-	shown := []rankJSON{}
-	for _, name := range ranking.Top(shownNames) {
-		shown = append(shown, rankJSON{name, ranking[name]})
+func (s *service) ownerStats(ctx context.Context, r request) (int, any, error) {
+	owner, err := r.ownerOfTotals()
+	if err != nil {
+		return 0, nil, err
 	}
-	return shown
+	return s.statsOf(ctx, r, counts.OfOwner(owner), statsJSON{Owner: owner})
+}
+
+func (s *service) tagStats(ctx context.Context, r request) (int, any, error) {
+	owner, err := r.ownerOfTotals()
+	if err != nil {
+		return 0, nil, err
+	}
+	tag, err := link.CheckTag(r.name)
+	if err != nil {
+		return 0, nil, err
+	}
+	return s.statsOf(ctx, r, counts.OfTag(owner, tag), statsJSON{Owner: owner, Tag: tag})
+}
+
+// statsOf fills in shown, which says what the book is of.
+func (s *service) statsOf(ctx context.Context, r request, book counts.Book, shown statsJSON) (int, any, error) {
+	query, err := stats.ParseQuery(r.query("from"), r.query("to"), r.query("tz"))
+	if err != nil {
+		return 0, nil, err
+	}
+	record, err := book.Read(ctx, s.table)
+	if err != nil {
+		return 0, nil, err
+	}
+	record.Imported = shown.ImportedClicks
+	shown.fill(query, record.Report(query, s.now()))
+	return fasthttp.StatusOK, shown, nil
+}
+
+func (r request) ownerOfTotals() (string, error) {
+	owner, err := r.ownerAsked(r.caller.Owner)
+	switch {
+	case err != nil:
+		return "", err
+	case owner == everyOwner:
+		return "", badRequest("Totals and tags are kept for each owner, so name one.")
+	case r.query("tag") != "" || r.query("domain") != "": // whoever filters as in a list must not take all for a part
+		return "", badRequest("Totals take no filter by tag or domain. For one tag, ask /api/v1/tags/TAG/stats.")
+	case len(r.caller.Domains) > 0:
+		return "", httpd.NewProblem(fasthttp.StatusForbidden, "This key is limited to some domains, and totals and tags cover them all.")
+	}
+	return owner, nil
+}
+
+type tagJSON struct {
+	Tag string `json:"tag"`
+	clicksJSON
+}
+
+type tagsJSON struct {
+	Tags []tagJSON `json:"tags"`
+	Next string    `json:"next_cursor,omitempty"`
+}
+
+func (s *service) listTags(ctx context.Context, r request) (int, any, error) {
+	owner, err := r.ownerOfTotals()
+	if err != nil {
+		return 0, nil, err
+	}
+	if r.query("from") != "" || r.query("to") != "" {
+		return 0, nil, badRequest("This list has the clicks of all time. For a range, ask /api/v1/tags/TAG/stats.")
+	}
+	limit, err := r.limit(tags.MaxPage)
+	if err != nil {
+		return 0, nil, err
+	}
+	s.links.Tags.Settle(ctx)
+	page, next, err := tags.List(ctx, s.table, s.links, owner, r.query("cursor"), limit)
+	shown := tagsJSON{Tags: []tagJSON{}, Next: next}
+	for _, tag := range page {
+		shown.Tags = append(shown.Tags, tagJSON{tag.Name, showClicks(tag.Clicks)})
+	}
+	return fasthttp.StatusOK, shown, err
 }

@@ -63,9 +63,9 @@ func TestABackupHasNoByteOfAnErasedLink(t *testing.T) {
 	create := func(status int, fields string) string {
 		return s.api(f.key, status, "POST", "/links", "{"+fields+"}").Text("code")
 	}
-	owned := create(200, `"url":"https://example.com/owned-url","title":"owned-title","external_id":"owned-id"`)
-	named := create(201, `"url":"https://example.com/named-url","title":"named-title","alias":"Gone"`)
-	kept := create(200, `"url":"https://example.com/kept-url","external_id":"kept-id"`)
+	owned := create(200, `"url":"https://example.com/owned-url","title":"owned-title","external_id":"owned-id","tags":["owned-tag","kept-tag"]`)
+	named := create(201, `"url":"https://example.com/named-url","title":"named-title","alias":"Gone","tags":["named-tag"]`)
+	kept := create(200, `"url":"https://example.com/kept-url","external_id":"kept-id","tags":["kept-tag"]`)
 	hash := s.shorten("https://example.com/hash-url")
 	s.api(f.key, 200, "PATCH", "/links/"+owned, `{"url":"https://example.com/edited-url"}`)
 	for code, referrer := range map[string]string{owned: "owned.example", named: "named.example", hash: "hash.example", kept: "kept.example"} {
@@ -74,8 +74,10 @@ func TestABackupHasNoByteOfAnErasedLink(t *testing.T) {
 			return bytes.Contains([]byte(s.api(adminKey, 200, "GET", "/links/"+code+"/stats", "").Body), []byte(referrer))
 		})
 	}
-	staying := []string{"kept-url", "kept-id", "kept.example"}
-	words := slices.Concat(staying, []string{"owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example"})
+	s.awaitClicks(f.key, "/tags/kept-tag/stats", 2)
+	s.awaitClicks(f.key, "/tags/named-tag/stats", 1)
+	staying := []string{"kept-url", "kept-id", "kept-tag", "kept.example"}
+	words := slices.Concat(staying, []string{"owned-tag", "named-tag"}, []string{"owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example"})
 	require.Equal(t, words, wordsIn(t, s.backUp(), words...))
 
 	for _, code := range []string{owned, named, hash} {
@@ -90,6 +92,8 @@ func TestABackupHasNoByteOfAnErasedLink(t *testing.T) {
 	assert.Equal(t, []any{410, 410, 410, "https://example.com/kept-url"}, []any{s.shows(owned), s.shows("gone"), s.shows(hash), s.shows(kept)})
 	assert.Contains(t, s.api(f.key, 200, "GET", "/links", "").Body, kept)
 	assert.Contains(t, s.api(f.key, 200, "GET", "/links/"+kept+"/stats", "").Body, "kept.example")
+	assert.JSONEq(t, `{"tags":[{"tag":"kept-tag","clicks":2,"bot_clicks":0}]}`, s.api(f.key, 200, "GET", "/tags", "").Body)
+	assert.Contains(t, s.api(f.key, 200, "GET", "/tags/kept-tag/stats", "").Body, `"referrers":[{"name":"kept.example","clicks":1}]`)
 }
 
 // With no writer running, nothing is committed and nothing is swept.

@@ -40,6 +40,9 @@ var access = map[string]struct{ who, target, body string }{
 	"DELETE /links/{code}": {who: itsWriters},
 
 	"GET /links/{code}/stats": {who: allWhoSeeIt},
+	"GET /stats":              {who: anyRole},
+	"GET /tags":               {who: anyRole},
+	"GET /tags/{tag}/stats":   {who: anyRole, target: "/tags/spring/stats"},
 
 	"GET /domains":           {who: anyRole},
 	"GET /domains/{host}":    {who: anyRole, target: "/domains/default"},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -117,11 +118,19 @@ func checkTitle(title string) (string, error) {
 	return title, nil
 }
 
+// CheckTag returns a tag in its normal form.
+func CheckTag(typed string) (string, error) {
+	tag := norm.NFC.String(strings.TrimSpace(typed))
+	if tag == "" || len(tag) > maxTagBytes || !utf8.ValidString(tag) || strings.ContainsFunc(tag, unicode.IsControl) {
+		return "", Refuse(ErrInvalid, "A tag has 1 to %d bytes of UTF-8, and no control character.", maxTagBytes)
+	}
+	return tag, nil
+}
+
 // checkTags keeps the first spelling of a tag that is given in several letter cases.
 func checkTags(typed []string) (tags []string, err error) {
 	for _, tag := range typed {
-		tag = norm.NFC.String(strings.TrimSpace(tag))
-		if tag == "" || len(tag) > maxTagBytes || strings.ContainsFunc(tag, unicode.IsControl) {
+		if tag, err = CheckTag(tag); err != nil {
 			return nil, Refuse(ErrInvalid, "Each entry of the field tags must have 1 to %d bytes, and no control character.", maxTagBytes)
 		}
 		if !slices.ContainsFunc(tags, func(other string) bool { return FoldCase(other) == FoldCase(tag) }) {

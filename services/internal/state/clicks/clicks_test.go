@@ -2,22 +2,18 @@ package clicks
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/fxamacker/cbor/v2"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
-	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/model/stats"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
-	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/writer"
 )
 
@@ -32,49 +28,6 @@ func FuzzHeadersGiveOnlyPlainNames(f *testing.F) {
 		assert.Regexp(t, `^[\w ]*\|[a-z0-9._-]*\|([A-Z]{2})?$`, v.browser+"|"+referrerHost(referer)+"|"+countryCode(country))
 		assert.NotEqual(t, "192.0.2.1", referrerHost(referer))
 	})
-}
-
-// The log may hold a record twice, and the counter may start again from any offset that it has reached.
-func TestEachRecordCountsOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var log []origin
-		var sent uint64
-		for range rapid.IntRange(1, 30).Draw(t, "records") {
-			if len(log) > 0 && rapid.Bool().Draw(t, "again") {
-				log = append(log, rapid.SampledFrom(log).Draw(t, "duplicate"))
-				continue
-			}
-			sent++
-			log = append(log, origin{source: rapid.Uint64Range(1, 4).Draw(t, "source"), sequence: sent, counted: int64(sent) * secondsADay / 3})
-		}
-		var stats Stats
-		for reached := 0; reached < len(log); {
-			from, to := rapid.IntRange(0, reached).Draw(t, "from"), rapid.IntRange(reached+1, len(log)).Draw(t, "to")
-			var deltas []delta
-			for _, record := range log[from:to] {
-				deltas = append(deltas, delta{&record, &event.Visitor{}, 2}, delta{&record, &event.Visitor{Bot: true}, 1})
-			}
-			stats.add(deltas)
-			stats.trim()
-			reached = to
-		}
-		require.Equal(t, Clicks{People: 2 * sent, Bots: sent}, stats.Total)
-	})
-}
-
-func TestAnItemIsBounded(t *testing.T) {
-	var stats Stats
-	var deltas []delta
-	for i := range 5000 {
-		from := &origin{source: uint64(i) << 40, sequence: 1, counted: int64(1+min(i, 1000)) * secondsADay}
-		deltas = append(deltas, delta{from, &event.Visitor{ReferrerHost: fmt.Sprint(strings.Repeat("a", 120), i)}, uint32(i + 1)})
-	}
-	stats.add(deltas)
-	stats.trim()
-	data, err := cbor.Marshal(stats)
-	require.NoError(t, err)
-	assert.Less(t, len(data), 64<<10)
-	assert.True(t, strings.HasSuffix(stats.Referrers.Top(1)[0], "4999"))
 }
 
 func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
@@ -103,10 +56,11 @@ func TestClicksOutlastAnOutageAndALostAck(t *testing.T) {
 	dt.Await(t, "the commit", func() bool {
 		return b.Committed(counterGroup, eventlog.Clicks) == len(b.Records(eventlog.Clicks))
 	})
-	stats, err := Read(t.Context(), b.Table, link.ID{Code: "abc"})
+	record, err := counts.OfLink(link.ID{Code: "abc"}).Read(t.Context(), b.Table)
 	require.NoError(t, err)
-	assert.Equal(t, Clicks{People: 101}, stats.Total)
-	assert.Equal(t, Ranking{"news.example": 100}, stats.Referrers)
+	assert.Equal(t, stats.Clicks{People: 101}, record.Total)
+	assert.Equal(t, stats.Ranking{"news.example": 100, stats.Unknown: 1}, record.History.Ranking(stats.Referrer))
+	assert.Equal(t, stats.Ranking{"Windows": 100, stats.Unknown: 1}, record.History.Ranking(stats.System))
 	assert.Len(t, b.Records(eventlog.Rejects), 1)
 }
 
@@ -141,9 +95,9 @@ func counted(b *dt.Backends) bool {
 }
 
 func people(t *testing.T, b *dt.Backends, id link.ID) uint64 {
-	stats, err := Read(t.Context(), b.Table, id)
+	total, err := counts.OfLink(id).Total(t.Context(), b.Table)
 	require.NoError(t, err)
-	return stats.Total.People
+	return total.People
 }
 
 func TestLateClicksBringNoStatisticsBack(t *testing.T) {
@@ -151,9 +105,11 @@ func TestLateClicksBringNoStatisticsBack(t *testing.T) {
 	erased, damaged, purged := b.Owned("1", "https://example.com/", ""), b.Owned("2", "https://example.com/", ""), link.ID{Code: "purgedCode1"}
 	_, err := b.Links.Create(t.Context(), erased)
 	require.NoError(t, err)
+	_, err = b.Links.Create(t.Context(), damaged)
+	require.NoError(t, err)
 	_, err = b.Links.Erase(t.Context(), erased.ID(), false)
 	require.NoError(t, err)
-	require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: links.ClicksAddress(damaged.ID()), Version: 1, Data: []byte{0xff}}, 0))
+	require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: counts.OfLink(damaged.ID()).Head, Version: 1, Data: []byte{0xff}}, 0))
 	click(t, b, erased.ID(), damaged.ID(), purged)
 	dt.Await(t, "the commit", func() bool { return counted(b) })
 	assert.Equal(t, []uint64{0, 1, 0}, []uint64{people(t, b, erased.ID()), people(t, b, damaged.ID()), people(t, b, purged)})

@@ -3,10 +3,9 @@ package clicks
 import (
 	"context"
 	"errors"
-	"fmt"
+	"hash/maphash"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,17 +14,14 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
-	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
-	"github.com/shortline-dev/shortline/services/internal/state/pending"
+	"github.com/shortline-dev/shortline/services/internal/state/tags"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
 const (
-	counterGroup = "counter"
-	// maxHeldBytes of records, for each partition, bring a fold forward.
-	maxHeldBytes  = 4 << 20
+	counterGroup  = "counter"
 	foldsInFlight = 256
 	// A slow fold puts the next one off, up to maxStretch intervals, so that folding takes a small share of the time.
 	foldShare  = 30
@@ -36,17 +32,28 @@ type counter struct {
 	log      *eventlog.Client
 	table    table.Table
 	links    *links.Catalog
+	tags     *tags.Roll
 	logger   *slog.Logger
+	now      func() time.Time
 	interval time.Duration
 	inFlight *semaphore.Weighted
 	folding  *retry.Retrier
+	// This process's partitions take turns at a tag's or an owner's book, since all but one of their puts would fail.
+	turns [4 * foldsInFlight]sync.Mutex
+	seed  maphash.Seed
 }
 
-// RunCounter folds the topic clicks into the links' statistics until ctx ends. It writes a link's item once an
-// interval, however many clicks it has.
+func newCounter(d *deployment.Deployment, interval time.Duration) *counter {
+	return &counter{
+		log: d.Log, table: d.Table, links: d.Links, tags: d.Tags, logger: d.Logger, now: d.Now, interval: interval,
+		inFlight: semaphore.NewWeighted(foldsInFlight), folding: d.Retries.New("store clicks"), seed: maphash.MakeSeed(),
+	}
+}
+
+// RunCounter folds the topic clicks into the statistics of links, tags and owners until ctx ends. It writes a link's
+// once an interval, however many clicks it has, and a tag's or an owner's once for each partition.
 func RunCounter(ctx context.Context, d *deployment.Deployment, interval time.Duration) error {
-	c := &counter{log: d.Log, table: d.Table, links: d.Links, logger: d.Logger, interval: interval, inFlight: semaphore.NewWeighted(foldsInFlight), folding: d.Retries.New("store clicks")}
-	return d.Log.Consume(ctx, counterGroup, eventlog.Clicks, c.work)
+	return d.Log.Consume(ctx, counterGroup, eventlog.Clicks, newCounter(d, interval).work)
 }
 
 func (c *counter) work(ctx context.Context, claim eventlog.Claim) {
@@ -54,97 +61,129 @@ func (c *counter) work(ctx context.Context, claim eventlog.Claim) {
 	defer reader.Close()
 	committer := c.log.NewCommitter(claim)
 	defer committer.Close()
-	held, heldBytes, due := map[string][]delta{}, 0, time.Now().Add(c.interval)
-	for {
-		records, err := reader.Next(ctx)
-		if err != nil {
-			return
-		}
-		for _, record := range records {
-			err := hold(held, record.Value)
-			if errors.Is(err, event.ErrNewer) {
-				reader.Stall(ctx, record.Offset, err)
-				return
-			}
-			if err != nil && c.log.Reject(ctx, claim.Partition, record, err) != nil {
-				return
-			}
-			heldBytes += len(record.Value)
-		}
-		if start := time.Now(); heldBytes >= maxHeldBytes || heldBytes > 0 && start.After(due) {
-			if !c.foldPartition(ctx, claim.Partition.Index, held) {
-				return
-			}
-			held, heldBytes = map[string][]delta{}, 0
-			due = start.Add(min(max(c.interval, foldShare*time.Since(start)), maxStretch*c.interval))
-		}
-		if heldBytes == 0 {
-			committer.Done(reader.At) // the log may have moved the reader
+	done := claim.From
+	for err := errOvertaken; errors.Is(err, errOvertaken); {
+		var s *shift
+		if s, err = c.takeOver(ctx, claim.Partition, done); err == nil {
+			err = s.run(ctx, reader, func(at eventlog.Position) {
+				done = at
+				committer.Done(at)
+			})
 		}
 	}
 }
 
-func hold(held map[string][]delta, value []byte) error {
-	e, err := event.Unmarshal(value)
+// shift is a counter's work on one partition, for as long as no other writes the journal.
+type shift struct {
+	*counter
+	partition eventlog.Partition
+	journal   journal
+	held      *batch
+}
+
+// takeOver finishes the batch that is open, if any. Reading then goes on from the journal's position.
+func (c *counter) takeOver(ctx context.Context, p eventlog.Partition, committed eventlog.Position) (*shift, error) {
+	j, err := c.readJournal(ctx, p.Index)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	record := e.GetClicks()
-	if record == nil || !isValid(record) {
-		return fmt.Errorf("%w: not a valid record of clicks", event.ErrCorrupt)
+	j.moveTo(j.start(committed))
+	s := &shift{counter: c, partition: p, journal: j, held: newBatch(&j)}
+	if len(j.Open) == 0 {
+		return s, nil
 	}
-	from := &origin{source: record.Source, sequence: record.Sequence, counted: record.CountedMicros / 1e6}
-	for i, code := range record.Codes {
-		held[code] = append(held[code], delta{from, record.Visitors[record.VisitorIndexes[i]], record.Counts[i]})
+	if err := s.gatherOpen(ctx); err != nil {
+		return nil, err
 	}
-	return nil
+	return s, s.finish(ctx, j.position())
 }
 
-func isValid(r *event.Clicks) bool {
-	return len(r.VisitorIndexes) == len(r.Codes) && len(r.Counts) == len(r.Codes) && r.CountedMicros > 0 &&
-		!slices.ContainsFunc(r.Codes, func(code string) bool { return !link.ParseID(code).IsValid() }) &&
-		!slices.ContainsFunc(r.VisitorIndexes, func(i uint32) bool { return int(i) >= len(r.Visitors) }) &&
-		!slices.ContainsFunc(r.Visitors, func(v *event.Visitor) bool {
-			return max(len(v.Browser), len(v.Device), len(v.ReferrerHost), len(v.Country)) > maxRefererBytes
-		})
+// gatherOpen reads the open batch's records again. It reads to the partition's end only if some of them are lost.
+func (s *shift) gatherOpen(ctx context.Context) error {
+	at, open, complete := s.journal.position(), s.journal.Open, errors.New("the batch is complete")
+	take := func(records []eventlog.Record) error {
+		for _, record := range records {
+			if clicks, err := decode(record.Value); err == nil && clicks.Sequence <= open[clicks.Source].Sequence {
+				s.held.hold(clicks, len(record.Value))
+			}
+		}
+		if maps.Equal(s.held.last, open) {
+			return complete
+		}
+		return nil
+	}
+	return s.folding.Do(ctx, func() error {
+		if err := s.log.ReadToEnd(ctx, s.partition, &at, take); !errors.Is(err, complete) {
+			return err
+		}
+		return nil
+	})
 }
 
-// foldPartition reports whether every link's clicks are stored. A link can be clicked while it is pending, so those
-// that the table lacks get another turn once the writer has caught up. One that it lacks then has been purged.
-func (c *counter) foldPartition(ctx context.Context, index int, held map[string][]delta) bool {
-	if c.foldAll(ctx, held); len(held) > 0 {
-		commands := eventlog.Partition{Topic: eventlog.Commands, Index: index}
-		if c.folding.Do(ctx, func() error { return pending.AwaitWriter(ctx, c.log, commands) }) == nil {
-			c.foldAll(ctx, held)
+// run calls done with each position before which all is stored. It fails with errOvertaken, or once ctx has ended.
+func (s *shift) run(ctx context.Context, reader *eventlog.Reader, done func(eventlog.Position)) error {
+	reader.At = s.journal.position()
+	for due := time.Now().Add(s.interval); ; {
+		if err := s.read(ctx, reader); err != nil {
+			return err
+		}
+		start, waiting := time.Now(), len(s.held.last) > 0
+		if waiting && !s.held.full() && start.Before(due) {
+			continue
+		}
+		if err := s.store(ctx, reader.At); err != nil {
+			return err
+		}
+		if done(reader.At); waiting {
+			due = start.Add(min(max(s.interval, foldShare*time.Since(start)), maxStretch*s.interval))
 		}
 	}
-	return ctx.Err() == nil
 }
 
-// foldAll leaves in held the links that the table lacks. It stops short only once ctx has ended.
-func (c *counter) foldAll(ctx context.Context, held map[string][]delta) {
-	var running sync.WaitGroup
-	names := slices.Collect(maps.Keys(held))
-	missing := make([]bool, len(names))
-	for i, name := range names {
-		if c.inFlight.Acquire(ctx, 1) != nil {
+func (s *shift) read(ctx context.Context, reader *eventlog.Reader) error {
+	records, err := reader.Next(ctx)
+	for i := 0; err == nil && i < len(records); i++ {
+		record := records[i]
+		if s.held.full() {
+			reader.At = reader.At.At(record.Offset)
 			break
 		}
-		running.Go(func() {
-			defer c.inFlight.Release(1)
-			_ = c.folding.Do(ctx, func() error { // fails only once ctx has ended
-				err := c.fold(ctx, link.ParseID(name), held[name])
-				if missing[i] = errors.Is(err, table.ErrNotFound); missing[i] {
-					return nil
-				}
-				return err
-			})
-		})
-	}
-	running.Wait()
-	for i, name := range names {
-		if !missing[i] {
-			delete(held, name)
+		switch clicks, unreadable := decode(record.Value); {
+		case errors.Is(unreadable, event.ErrNewer):
+			reader.Stall(ctx, record.Offset, unreadable)
+			err = unreadable
+		case unreadable != nil:
+			err = s.log.Reject(ctx, s.partition, record, unreadable)
+		default:
+			s.held.hold(clicks, len(record.Value))
 		}
 	}
+	return err
+}
+
+// store folds what is held, which is all that is new before end.
+func (s *shift) store(ctx context.Context, end eventlog.Position) error {
+	if len(s.held.last) == 0 {
+		moved := s.journal.position() != end // past duplicates, or into another term
+		if s.journal.moveTo(end); moved && s.journal.Batch != 0 {
+			return s.writeJournal(ctx, &s.journal)
+		}
+		return nil
+	}
+	s.journal.open(s.held, s.now())
+	if err := s.writeJournal(ctx, &s.journal); err != nil {
+		return err
+	}
+	return s.finish(ctx, end)
+}
+
+// finish folds the open batch, and closes it.
+func (s *shift) finish(ctx context.Context, end eventlog.Position) error {
+	if err := s.fold(ctx); err != nil {
+		return err
+	}
+	s.journal.close(s.held, s.now())
+	s.journal.moveTo(end)
+	s.held = newBatch(&s.journal)
+	return s.writeJournal(ctx, &s.journal)
 }

@@ -1,4 +1,4 @@
-// Package clicks counts redirects on the follow edges, and folds the counts into each link's statistics.
+// Package clicks counts redirects on the follow edges, and folds the counts into the statistics of links, tags and owners.
 package clicks
 
 import (

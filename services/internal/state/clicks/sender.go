@@ -105,7 +105,7 @@ func (s *sender) record(counts []*count, now time.Time) (record *event.Clicks, t
 			indexes[c.visitor] = index
 			v := c.visitor
 			record.Visitors = append(record.Visitors, &event.Visitor{
-				Bot: v.bot, Browser: v.browser, Device: v.device, ReferrerHost: v.referrerHost, Country: v.country,
+				Bot: v.bot, Browser: v.browser, Device: v.device, System: v.system, ReferrerHost: v.referrerHost, Country: v.country,
 			})
 		}
 		record.Codes[i], record.VisitorIndexes[i], record.Counts[i] = c.code, index, c.clicks

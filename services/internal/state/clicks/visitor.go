@@ -9,8 +9,8 @@ import (
 
 // visitor is a kind of client. An empty field is unknown, and a bot has no other fields.
 type visitor struct {
-	bot                                    bool
-	browser, device, referrerHost, country string
+	bot                                            bool
+	browser, device, system, referrerHost, country string
 }
 
 func parseUserAgent(header []byte) visitor {
@@ -18,7 +18,7 @@ func parseUserAgent(header []byte) visitor {
 	if kind.Bot {
 		return visitor{bot: true}
 	}
-	return visitor{browser: kind.Browser.String(), device: kind.Device.String()}
+	return visitor{browser: kind.Browser.String(), device: kind.Device.String(), system: kind.System.String()}
 }
 
 // referrerHost returns a domain name or "". An IP address is left out: it may be the visitor's own.

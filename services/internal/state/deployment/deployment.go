@@ -19,6 +19,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/tags"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
@@ -39,6 +40,7 @@ type Deployment struct {
 	Overrides *overrides.Set
 	Domains   domains.Register
 	Audit     *audit.Trail
+	Tags      *tags.Roll
 	Logger    *slog.Logger
 	Retries   *retry.Monitor
 	Registry  prometheus.Registerer
@@ -54,8 +56,10 @@ type Deployment struct {
 func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Monitor, registry prometheus.Registerer, now func() time.Time) *Deployment {
 	registry.MustRegister(retries)
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
+	catalog := links.New(t, client, set, now)
+	catalog.Tags = tags.NewRoll(t, retries, now)
 	return &Deployment{
-		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: links.New(t, client, set, now), Overrides: set,
+		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: catalog, Tags: catalog.Tags, Overrides: set,
 		Domains: domains.Register{Table: t, Known: set}, Audit: audit.New(t, logger, retries, now),
 		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
@@ -159,11 +163,12 @@ func (d *Deployment) load(ctx context.Context, tableTimeout time.Duration) (foun
 	return found
 }
 
-// Run keeps the overrides up to date, and sends the outbox and the audit entries that wait, until ctx ends.
+// Run keeps the overrides up to date, and sends the outbox and the audit entries and tags that wait, until ctx ends.
 func (d *Deployment) Run(ctx context.Context) {
 	var all sync.WaitGroup
 	all.Go(func() { d.tail.Run(ctx) })
 	all.Go(func() { d.Outbox.Run(ctx) })
 	all.Go(func() { d.Audit.Run(ctx) })
+	all.Go(func() { d.Tags.Run(ctx) })
 	all.Wait()
 }

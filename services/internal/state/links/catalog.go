@@ -11,6 +11,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/tags"
 )
 
 // Catalog is a deployment's links.
@@ -18,6 +19,8 @@ type Catalog struct {
 	// URLHashes gives the address of a URL's item. Tests force collisions with a weak one. It is nil for a table that
 	// finds a code with no index: URL items would double its writes, and never be read.
 	URLHashes func(url string) (partition, sort [16]byte)
+	// Tags, unless it is nil, is told of each link that is announced.
+	Tags *tags.Roll
 
 	table     table.Table
 	sifter    table.Sifter // nil if the table is none

@@ -8,6 +8,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 )
 
 // Censor keeps what is erased or purged out of a backup. It doesn't wait for the sweep, nor for an erasure that has
@@ -47,7 +48,7 @@ func (c Censor) Item(item table.Item) (table.Item, error) {
 			return item, err
 		}
 		return *itemOf(l.AsOf(c.Now)), nil
-	case ClicksAddress(id):
+	case counts.OfLink(id).Head, counts.OfLink(id).Archive:
 		if l, err := c.link(id); l == nil || l.Erased {
 			return table.Item{}, err
 		}

@@ -49,6 +49,9 @@ func (c *Catalog) Announce(o Outcome) (messages []eventlog.Message) {
 		messages = append(messages, c.log.Message(eventlog.Commands, l.ID().String(), link.Draft{Link: l}.CommandEvent()))
 	}
 	c.overrides.Observe(l)
+	if c.Tags != nil {
+		c.Tags.Note(l)
+	}
 	m := c.log.Message(eventlog.Links, l.ID().String(), l.Event())
 	m.OnlyWarms = l.Version == 1
 	return append(messages, m)

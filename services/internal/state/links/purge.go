@@ -10,6 +10,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 )
 
 // A link whose purge time has passed reads as its tombstone at once. Its data then goes in one of two ways. DynamoDB's
@@ -23,12 +24,7 @@ const (
 	dueGrace = time.Minute
 )
 
-// ClicksAddress is where a link's statistics are. An item there that is Deleted says that they are erased.
-func ClicksAddress(id link.ID) table.Address {
-	return table.Address{Partition: id.String(), Sort: "clicks"}
-}
-
-// emptyMap, in CBOR, is statistics with no click, or a count with no visit.
+// emptyMap, in CBOR, is a count with no visit.
 var emptyMap = []byte{0xa0}
 
 // TimeToLive is when the table may delete l's items by itself, or zero.
@@ -37,29 +33,6 @@ func TimeToLive(l *link.Link) time.Time {
 		return time.Time{}
 	}
 	return l.PurgeTime().Add(time.Second - time.Microsecond).Truncate(time.Second)
-}
-
-// endClicksWith makes l's statistics end when l does. It writes their item even if there is none yet, because of this race:
-//
-//  1. The counter finds no item, and reads the link to learn when that ends.
-//  2. The link is erased, or gets another purge time. There is no item to change.
-//  3. The counter makes the item, which now outlives the link.
-func (c *Catalog) endClicksWith(ctx context.Context, l *link.Link) error {
-	known, err := table.GetOrZero(ctx, c.table, ClicksAddress(l.ID()))
-	if err != nil {
-		return err
-	}
-	_, _, err = table.Modify(ctx, c.table, known, func(stored table.Item) (*table.Item, error) {
-		next := table.Item{Address: ClicksAddress(l.ID()), Version: stored.Version + 1, Deleted: l.Erased || stored.Deleted, Purge: TimeToLive(l), Data: stored.Data}
-		if stored.Version != 0 && next.Deleted == stored.Deleted && next.Purge.Equal(stored.Purge) {
-			return nil, nil
-		}
-		if next.Deleted || stored.Version == 0 {
-			next.Data = emptyMap
-		}
-		return &next, nil
-	})
-	return err
 }
 
 // mirror turns a due time into its item's place in a list and back. A list has the newest first, and the sweep needs
@@ -131,7 +104,8 @@ func (c *Catalog) purge(ctx context.Context, due table.Item, announce func(Outco
 
 // remove deletes the code item last, so that a sweep that stops halfway finds the link again.
 func (c *Catalog) remove(ctx context.Context, l *link.Link) error {
-	for _, address := range []table.Address{ClicksAddress(l.ID()), visitsAddress(l.ID())} {
+	clicks := counts.OfLink(l.ID())
+	for _, address := range []table.Address{clicks.Head, clicks.Archive, visitsAddress(l.ID())} {
 		item, err := table.GetOrZero(ctx, c.table, address)
 		if err == nil && item.Version != 0 {
 			err = c.table.Delete(ctx, address, item.Version)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 )
@@ -60,7 +61,7 @@ func TestASweepPurgesWhatIsDueAndNothingElse(t *testing.T) {
 	owned, chosen := create(t, b, b.Owned("1", private, endingInAnHour(b))), create(t, b, b.Owned("2", private, endingInAnHour(b)+`,"code":"chosen"`))
 	evidence, putOff := create(t, b, b.Owned("3", private, endingInAnHour(b))), create(t, b, b.Owned("4", private, endingInAnHour(b)))
 	for _, id := range []link.ID{owned, chosen} {
-		require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: links.ClicksAddress(id), Version: 1, Data: []byte("referrers")}, 0))
+		require.NoError(t, b.Table.Put(t.Context(), table.Item{Address: counts.OfLink(id).Head, Version: 1, Data: []byte("referrers")}, 0))
 	}
 	_, err := b.Links.SetTakenDown(t.Context(), evidence, true)
 	require.NoError(t, err)

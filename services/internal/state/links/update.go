@@ -5,6 +5,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/counts"
 )
 
 // Update stores what change makes of a link, as its next version. A change that leaves the link as it is stores
@@ -108,6 +109,10 @@ func (c *Catalog) prepare(ctx context.Context, stored, next *link.Link) (*table.
 	if err == nil && next.Erased && !next.Named() && stored != nil && stored.Url != "" {
 		err = c.eraseURLItem(ctx, stored)
 	}
+	// Nor does anything say what its tags were. A purge leaves the totals alone, as DynamoDB's TTL must.
+	if err == nil && next.Erased && stored != nil && !stored.AsOf(c.now()).Erased {
+		err = counts.Unname(ctx, c.table, stored)
+	}
 	return itemOf(next.AsOf(c.now())), err
 }
 
@@ -122,5 +127,5 @@ func (c *Catalog) bringOtherItemsAlong(ctx context.Context, l *link.Link) error 
 	if err := c.endVisitsWith(ctx, l); err != nil {
 		return err
 	}
-	return c.endClicksWith(ctx, l)
+	return counts.OfLink(l.ID()).End(ctx, c.table, l.Erased, TimeToLive(l))
 }

@@ -85,7 +85,7 @@ func (c *Catalog) Visits(ctx context.Context, l *link.Link) (uint64, error) {
 	return used, err
 }
 
-// endVisitsWith makes the count of l's visits end when l does. Like endClicksWith, it doesn't leave the making of the
+// endVisitsWith makes the count of l's visits end when l does. Like counts.Book.End, it doesn't leave the making of the
 // item to an edge that may have an older purge time.
 func (c *Catalog) endVisitsWith(ctx context.Context, l *link.Link) error {
 	known, err := table.GetOrZero(ctx, c.table, visitsAddress(l.ID()))

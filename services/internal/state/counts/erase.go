@@ -1,0 +1,143 @@
+package counts
+
+import (
+	"context"
+	"errors"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/model/stats"
+)
+
+// emptyMap, in CBOR, is a head or an archive with no click.
+var emptyMap = []byte{0xa0}
+
+// End gives a link's book the time at which the table may delete it, and empties it for good if the link is erased.
+// It writes the head even if there is none yet, because of this race:
+//
+//  1. The counter finds no head, and reads the link to learn when that ends.
+//  2. The link is erased, or gets another purge time. There is no head to change.
+//  3. The counter makes the head, which now outlives the link.
+//
+// An archive needs no such care: whoever makes one then writes the head, and looks again if that has changed.
+func (b Book) End(ctx context.Context, t table.Table, erased bool, purge time.Time) error {
+	known, err := b.get(ctx, t, b.Head)
+	if err != nil {
+		return err
+	}
+	_, _, err = table.Modify(ctx, t, known, func(stored table.Item) (*table.Item, error) {
+		return ended(stored, b.Head, erased || stored.Deleted, purge), nil
+	})
+	if err != nil {
+		return err
+	}
+	return b.rollUp(ctx, t)
+}
+
+// ended returns nil if the stored item is as it should be.
+func ended(stored table.Item, address table.Address, erased bool, purge time.Time) *table.Item {
+	if stored.Version != 0 && stored.Deleted == erased && stored.Purge.Equal(purge) {
+		return nil
+	}
+	item := &table.Item{Address: address, Version: stored.Version + 1, Deleted: erased, Purge: purge, Data: stored.Data}
+	if erased || stored.Version == 0 {
+		item.Data = emptyMap
+	}
+	return item
+}
+
+func (b Book) endArchiveWith(ctx context.Context, t table.Table, archive, head table.Item) error {
+	if archive.Version == 0 {
+		return nil
+	}
+	if head.Version == 0 { // the sweep has passed
+		return t.Delete(ctx, b.Archive, archive.Version)
+	}
+	if item := ended(archive, b.Archive, head.Deleted, head.Purge); item != nil {
+		return t.Put(ctx, *item, archive.Version)
+	}
+	return nil
+}
+
+// Unname takes the referrers of a link that is about to be erased out of its owner's and its tags' totals, since a
+// host's name can tell where the link was posted. Its clicks stay there, as mere numbers.
+func Unname(ctx context.Context, t table.Table, l *link.Link) error {
+	if !l.Named() {
+		return nil
+	}
+	record, err := OfLink(l.ID()).Read(ctx, t)
+	if err != nil && !errors.Is(err, ErrUnreadable) {
+		return err
+	}
+	if len(record.History.Ranking(stats.Referrer).Top(1)) == 0 {
+		return nil
+	}
+	var books errgroup.Group
+	for _, book := range TotalsOf(l) {
+		books.Go(func() error { return book.unname(ctx, t, l.ID(), record.History) })
+	}
+	return books.Wait()
+}
+
+// unname first moves all to the archive, so that one write takes the names out.
+func (b Book) unname(ctx context.Context, t table.Table, id link.ID, clicks stats.History) error {
+	known, err := b.get(ctx, t, b.Head)
+	if err != nil {
+		return err
+	}
+	_, _, err = table.Modify(ctx, t, known, func(item table.Item) (*table.Item, error) {
+		h, err := b.open(ctx, t, item)
+		if err != nil && !errors.Is(err, ErrUnreadable) || !h.Erased.add(id) {
+			return nil, err
+		}
+		h.Full = true
+		return next(item, b.Head, h.encode()), nil
+	})
+	if err == nil {
+		err = b.rollUp(ctx, t)
+	}
+	if err == nil {
+		known, err = b.get(ctx, t, b.Archive)
+	}
+	if err != nil {
+		return err
+	}
+	_, _, err = table.Modify(ctx, t, known, func(item table.Item) (*table.Item, error) {
+		a := archiveOf(item)
+		if !a.Erased.add(id) {
+			return nil, nil
+		}
+		both := stats.History{Spans: slices.Concat(a.Settled.Spans, a.Last.Spans)} // shares their rankings
+		both.Unname(clicks)
+		return next(item, b.Archive, a.encode()), nil
+	})
+	return err
+}
+
+// erasures are hashes of the links that were erased last. They make it safe to repeat an erasure, and keep a fold that
+// is under way from bringing a name back.
+type erasures []uint64
+
+const keptErasures = 32
+
+func hashOf(id link.ID) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(id.String())) // never fails
+	return hash.Sum64()
+}
+
+func (e erasures) has(id link.ID) bool { return len(e) > 0 && slices.Contains(e, hashOf(id)) }
+
+// add reports whether the link is new here.
+func (e *erasures) add(id link.ID) bool {
+	if e.has(id) {
+		return false
+	}
+	*e = append((*e)[max(len(*e)-keptErasures+1, 0):], hashOf(id))
+	return true
+}
