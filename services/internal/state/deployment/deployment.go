@@ -76,6 +76,8 @@ func (d *Deployment) Join(ctx context.Context) error {
 		if found.logErr != nil {
 			domainsErr = d.loadDomains(ctx)
 			err = errors.Join(err, domainsErr)
+		} else if found.tableErr == nil {
+			_ = d.loadDomains(ctx) // for one whose event was lost; after a failure, the log's word stands
 		}
 		switch settings := d.Overrides.Settings(); {
 		case errors.Is(err, eventlog.ErrRefused), errors.Is(err, table.ErrRefused):
