@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -27,6 +28,7 @@ type Answer struct {
 	Status   int
 	Location string
 	Body     []byte
+	Header   http.Header
 }
 
 // Code is the field code of a JSON body, or "".
@@ -57,15 +59,25 @@ func send(method, url string, body any, key string) Answer {
 	if body != nil {
 		encoded, _ = json.Marshal(body) // the callers' maps always encode
 	}
+	if key != "" {
+		return Send(method, url, encoded, "Authorization: Bearer "+key)
+	}
+	return Send(method, url, encoded)
+}
+
+// Send sends a request with these headers, each as "Name: value". Of two with one name, the later counts.
+func Send(method, url string, body []byte, headers ...string) Answer {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
 	}
-	if key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		request.Header.Set(name, value)
 	}
+	request.Host = request.Header.Get("Host")
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
@@ -75,7 +87,7 @@ func send(method, url string, body any, key string) Answer {
 	if err != nil {
 		return Answer{Body: []byte(err.Error())}
 	}
-	return Answer{Status: response.StatusCode, Location: response.Header.Get("Location"), Body: content}
+	return Answer{Status: response.StatusCode, Location: response.Header.Get("Location"), Body: content, Header: response.Header}
 }
 
 // Shorten asks the service for url's hash link.
@@ -88,8 +100,16 @@ func (p *Process) Follow(code string) Answer {
 	return Do(http.MethodHead, p.URL()+"/"+code, nil, false)
 }
 
-// Click asks with GET.
-func (p *Process) Click(code string) Answer { return Do(http.MethodGet, p.URL()+"/"+code, nil, false) }
+// Click asks with GET, and counts as a person's click.
+func (p *Process) Click(code string) Answer { return p.Visit("", code) }
+
+// Browser is the header of a person's browser. Go's own User-Agent is a program's.
+const Browser = "User-Agent: Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
+
+// Visit asks as a browser does, for a code and its query, on a host or on "" for the default domain.
+func (p *Process) Visit(host, target string, headers ...string) Answer {
+	return Send(http.MethodGet, p.URL()+"/"+target, nil, append([]string{"Host: " + host, Browser}, headers...)...)
+}
 
 // API calls a route under /api/v1 as the admin.
 func (p *Process) API(method, path string, body any) Answer {
