@@ -58,9 +58,29 @@ func (b *bench) follow() error {
 		b.following(b.results.add("cached follow, an edge on Kafka, clicks published", base), serverOf(edge), links),
 		alone(all, embedded),
 	)
+	if err == nil && *against != "" {
+		err = b.otherBinary(d, edge, links)
+	}
+	if err == nil {
+		err = b.routed(d, edge)
+	}
 	dropped, metricErr := edge.Metric("shortline_clicks_dropped_total")
 	b.results.note("Clicks dropped by the edge: %.0f.", dropped)
 	return errors.Join(err, metricErr)
+}
+
+// otherBinary sets the edge against one of another binary, which has replayed the same links from the same topic.
+func (b *bench) otherBinary(d *rig.Deployment, edge *rig.Process, links linkSet) error {
+	other := (&rig.Deployment{Binary: *against, Dir: d.Dir, Flags: d.Flags}).Add("follow", limited["follow"]...)
+	defer other.Kill()
+	if err := startOnFirstCore(other); err != nil {
+		return err
+	}
+	base := b.results.add("cached follow, an edge of "+*against, nil)
+	return alternate(
+		b.following(base, serverOf(other), links),
+		b.following(b.results.add("cached follow, an edge of this binary", base), serverOf(edge), links),
+	)
 }
 
 // alone freezes p between its runs, so that its background work takes nothing from the others.

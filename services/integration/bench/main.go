@@ -25,6 +25,7 @@ var (
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
 	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, owned, sustained, flood, size, mix, overload")
 	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
+	against  = flag.String("against", "", "another shortline binary, such as an earlier release, to alternate plain redirects with")
 )
 
 const (
