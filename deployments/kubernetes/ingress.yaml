@@ -1,5 +1,5 @@
-# The controller must pass the raw request target on unchanged, and take a Location of 32 KiB.
-# ../haproxy.cfg has the two settings that HAProxy needs for that.
+# The controller must pass the raw request target on unchanged, take a Location of 48 KiB, and replace a client's
+# X-Forwarded-For and X-Forwarded-Host. ../haproxy.cfg has the settings that HAProxy needs for that.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
@@ -9,11 +9,16 @@ spec:
   tls:
     - { hosts: [sho.example], secretName: shortline-tls }
   rules:
+    # Each added domain needs this rule too, and a certificate above.
     - host: sho.example
       http:
         paths:
           - { path: /shorten, pathType: Prefix, backend: { service: { name: shorten, port: { name: http } } } }
           - { path: /api, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /manage, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
+          - { path: /yourls-api.php, pathType: Exact, backend: { service: { name: manage, port: { name: http } } } }
+          # A prefix also matches without its last slash, but "rest" alone may be a link's code.
+          - { path: /rest/, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
+          - { path: /rest, pathType: Exact, backend: { service: { name: follow, port: { name: http } } } }
           - { path: /, pathType: Exact, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /, pathType: Prefix, backend: { service: { name: follow, port: { name: http } } } }

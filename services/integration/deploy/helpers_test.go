@@ -3,9 +3,11 @@ package deploy_test
 
 import (
 	"context"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,14 +34,30 @@ func run(t *testing.T, dir string, env []string, argv ...string) string {
 	return string(out)
 }
 
+// buildDir lasts as long as the tests, which share one binary.
+var (
+	buildDir string
+	built    = sync.OnceValues(func() (string, error) { return rig.Build(buildDir) })
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "shortline-deploy"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
 func build(t *testing.T) string {
-	binary, err := rig.Build(t.TempDir())
+	binary, err := built()
 	require.NoError(t, err)
 	return binary
 }
 
-func serve(t *testing.T, binary string) *rig.Process {
-	p := rig.NewProcess(t.TempDir(), "serve", binary, "serve", "--data", t.TempDir(), "--publish-timeout=5s", "--lookup-timeout=5s")
+func serve(t *testing.T, binary string, flags ...string) *rig.Process {
+	argv := []string{binary, "serve", "--data", t.TempDir(), "--publish-timeout=5s", "--lookup-timeout=5s"}
+	p := rig.NewProcess(t.TempDir(), "serve", append(argv, flags...)...)
 	t.Cleanup(p.Kill)
 	require.NoError(t, p.Start())
 	return p
