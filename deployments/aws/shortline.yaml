@@ -98,6 +98,14 @@ Resources:
           - Effect: Allow
             Action: ["dynamodb:GetItem"]
             Resource: { Fn::Sub: "${Table.Arn}" }
+          # An edge counts limited visits, and can change no link, key or domain. ForAllValues alone would also pass
+          # a request that names no key.
+          - Effect: Allow
+            Action: ["dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem"]
+            Resource: { Fn::Sub: "${Table.Arn}" }
+            Condition:
+              ForAllValues:StringLike: { "dynamodb:LeadingKeys": ["#visits:*"] }
+              "Null": { "dynamodb:LeadingKeys": "false" }
           - Effect: Allow
             Action: ["dynamodb:Query"]
             Resource: { Fn::Sub: "${Table.Arn}/index/by-code" }

@@ -61,6 +61,20 @@ func TestKafkaCluster(t *testing.T) {
 		assert.NoError(t, logIn(t, cluster.Secure, backends.SASLPassword))
 		assert.ErrorIs(t, logIn(t, cluster.Secure, "wrong"), kafka.SASLAuthenticationFailed)
 	})
+	t.Run("is silent while paused", func(t *testing.T) {
+		ask := func(timeout time.Duration) error {
+			conn, err := kafka.DialContext(ctx, "tcp", cluster.Brokers[2].Addr)
+			require.NoError(t, err)
+			defer conn.Close()
+			require.NoError(t, conn.SetDeadline(time.Now().Add(timeout)))
+			_, err = conn.ApiVersions()
+			return err
+		}
+		require.NoError(t, cluster.Brokers[2].Pause(ctx))
+		require.ErrorIs(t, ask(500*time.Millisecond), os.ErrDeadlineExceeded)
+		require.NoError(t, cluster.Brokers[2].Resume(ctx))
+		require.NoError(t, ask(patience))
+	})
 	t.Run("outlives its leader, who can rejoin", func(t *testing.T) {
 		before := produce(t, client)
 		require.NoError(t, cluster.Brokers[0].Kill(ctx))
@@ -74,28 +88,6 @@ func TestKafkaCluster(t *testing.T) {
 		require.NoError(t, cluster.Each(ctx, (*backends.Server).Start))
 		assert.Greater(t, produce(t, client), before)
 	})
-}
-
-func TestSingleBrokerIsSilentWhilePaused(t *testing.T) {
-	t.Parallel()
-	ctx := t.Context()
-	cluster, err := backends.StartKafka(ctx, backends.KafkaOptions{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
-	require.Len(t, cluster.Brokers, 1)
-	ask := func(timeout time.Duration) error {
-		conn, err := kafka.DialContext(ctx, "tcp", cluster.Addrs[0])
-		require.NoError(t, err)
-		defer conn.Close()
-		require.NoError(t, conn.SetDeadline(time.Now().Add(timeout)))
-		_, err = conn.ApiVersions()
-		return err
-	}
-
-	require.NoError(t, cluster.Brokers[0].Pause(ctx))
-	require.ErrorIs(t, ask(500*time.Millisecond), os.ErrDeadlineExceeded)
-	require.NoError(t, cluster.Brokers[0].Resume(ctx))
-	require.NoError(t, ask(patience))
 }
 
 func logIn(t *testing.T, listener *backends.SecureListener, password string) error {

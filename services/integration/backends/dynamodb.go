@@ -10,6 +10,8 @@ import (
 	"os"
 
 	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/shortline-dev/shortline/services/integration/ports"
 )
 
 const (
@@ -43,15 +45,11 @@ func StartDynoxideInMemory(ctx context.Context) (*DynamoDB, error) {
 }
 
 func startTableServer(ctx context.Context, image string, command ...string) (*DynamoDB, error) {
-	addrs, err := freeAddrs(1)
-	if err != nil {
-		return nil, err
-	}
 	engine, err := connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	db := &DynamoDB{&Server{Addr: addrs[0], name: "dynamodb", engine: engine}}
+	db := &DynamoDB{&Server{Addr: ports.Free(), name: "dynamodb", engine: engine}}
 	db.probe = db.ping
 
 	err = db.create(ctx, image, map[string]string{"8000/tcp": db.Addr}, testcontainers.WithCmd(command...))

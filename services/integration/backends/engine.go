@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"net/netip"
 	"strconv"
 
@@ -16,13 +14,6 @@ import (
 )
 
 const loopback = "127.0.0.1"
-
-// Host ports lie below the range that kernels give to outgoing connections,
-// one of which could otherwise take a killed server's port.
-const (
-	firstPort = 20000
-	portCount = 12000
-)
 
 // labels mark what a killed test run leaves behind, for "docker container prune".
 func labels() map[string]string {
@@ -39,25 +30,6 @@ func connect(ctx context.Context) (*client.Client, error) {
 		return nil, errors.Join(fmt.Errorf(advice, err), engine.Close())
 	}
 	return engine.Client, nil
-}
-
-// freeAddrs returns n different loopback addresses that nothing listens on.
-func freeAddrs(n int) ([]string, error) {
-	var addrs []string
-	for _, i := range rand.Perm(portCount) {
-		addr := net.JoinHostPort(loopback, strconv.Itoa(firstPort+i))
-		listener, err := net.Listen("tcp", addr)
-		if err != nil {
-			continue
-		}
-		if err := listener.Close(); err != nil {
-			return nil, fmt.Errorf("release %s: %w", addr, err)
-		}
-		if addrs = append(addrs, addr); len(addrs) == n {
-			return addrs, nil
-		}
-	}
-	return nil, fmt.Errorf("find %d free ports from %d up", n, firstPort)
 }
 
 // create makes the server's container, not yet started. Each of its ports is

@@ -17,6 +17,8 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	tcnetwork "github.com/testcontainers/testcontainers-go/network"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/shortline-dev/shortline/services/integration/ports"
 )
 
 const defaultKafkaImage = "apache/kafka:4.4.0"
@@ -99,11 +101,11 @@ func (k *Kafka) Close() error {
 	return errors.Join(append(errs, k.engine.Close())...)
 }
 
-func (k *Kafka) start(ctx context.Context, options KafkaOptions) error {
+func (k *Kafka) start(ctx context.Context, options KafkaOptions) (err error) {
 	size := options.Brokers
-	addrs, err := freeAddrs(2 * size)
-	if err != nil {
-		return err
+	addrs := make([]string, 2*size)
+	for i := range addrs {
+		addrs[i] = ports.Free()
 	}
 	if options.Secure {
 		if k.Secure, err = newSecureListener(addrs[size:]); err != nil {
@@ -148,9 +150,9 @@ func (k *Kafka) addBroker(ctx context.Context, id int, addr string, options Kafk
 		}
 	}
 	env := k.brokerEnv(id, options.Brokers, advertised)
-	ports := map[string]string{"9092/tcp": addr}
+	published := map[string]string{"9092/tcp": addr}
 	if k.Secure != nil {
-		ports[securePort+"/tcp"] = k.Secure.Addrs[id-1]
+		published[securePort+"/tcp"] = k.Secure.Addrs[id-1]
 		addSecureListener(env, k.Secure.Addrs[id-1])
 	}
 	maps.Copy(env, options.Env)
@@ -160,7 +162,7 @@ func (k *Kafka) addBroker(ctx context.Context, id int, addr string, options Kafk
 		if k.Secure != nil {
 			settings = append(settings, testcontainers.WithFiles(textFile(keystorePath, k.Secure.keystore)))
 		}
-		return broker.create(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_KAFKA_IMAGE"), defaultKafkaImage), ports, settings...)
+		return broker.create(ctx, cmp.Or(os.Getenv("SHORTLINE_TEST_KAFKA_IMAGE"), defaultKafkaImage), published, settings...)
 	}
 	if err := create(ctx); err != nil {
 		return err

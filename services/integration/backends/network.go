@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"sync"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
@@ -20,12 +20,13 @@ type brokerNetwork struct {
 	subnet netip.Prefix
 }
 
-var choosingSubnet sync.Mutex
-
-// newBrokerNetwork lets Docker find a free subnet, and then asks for that one: only then may addresses be fixed.
+// newBrokerNetwork tries again after a failure, since another test may take the subnet that this one has just found.
 func newBrokerNetwork(ctx context.Context, engine *client.Client, options ...tcnetwork.NetworkCustomizer) (*brokerNetwork, error) {
-	choosingSubnet.Lock()
-	defer choosingSubnet.Unlock()
+	return backoff.Retry(ctx, func() (*brokerNetwork, error) { return takeFreeSubnet(ctx, engine, options...) }, backoff.WithMaxTries(5))
+}
+
+// takeFreeSubnet lets Docker find a free subnet, and then asks for that one: only then may addresses be fixed.
+func takeFreeSubnet(ctx context.Context, engine *client.Client, options ...tcnetwork.NetworkCustomizer) (*brokerNetwork, error) {
 	trial, err := tcnetwork.New(ctx, tcnetwork.WithLabels(labels()))
 	if err != nil {
 		return nil, err

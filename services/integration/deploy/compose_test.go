@@ -1,7 +1,6 @@
 package deploy_test
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -20,9 +19,10 @@ import (
 )
 
 func TestCompose(t *testing.T) {
+	t.Parallel()
 	const image = "shortline-test/shortline"
 	run(t, rig.Root(), nil, "docker", "build", "--quiet", "--force-rm", "--file", "deployments/Dockerfile", "--tag", image,
-		"--build-arg", "GO_IMAGE="+cmp.Or(os.Getenv("SHORTLINE_TEST_GO_IMAGE"), "golang:1.26"), "--build-arg", "VERSION=test", ".")
+		"--build-arg", "GO_IMAGE="+warmGoImage(t), "--build-arg", "VERSION=test", ".")
 	assert.Equal(t, "shortline test\n", run(t, "", nil, "docker", "run", "--rm", image, "version"))
 	assert.Equal(t, "Set up. Partitions: 1. Code length: 11.\n", run(t, "", nil, "docker", "run", "--rm", image, "setup"), "/data is writable")
 	assert.Equal(t, "65532:65532\n", run(t, "", nil, "docker", "inspect", "--format", "{{.Config.User}}", image))

@@ -25,6 +25,7 @@ func doesItsMainJob(t *testing.T, binary string) {
 }
 
 func TestTheArchive(t *testing.T) {
+	t.Parallel()
 	dir, name := t.TempDir(), fmt.Sprintf("shortline_1.2.3_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)
 	run(t, rig.Root(), []string{"DIST=" + dir}, "make", "dist", "VERSION=1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	archive, err := os.ReadFile(filepath.Join(dir, name))
@@ -43,6 +44,7 @@ func TestTheArchive(t *testing.T) {
 }
 
 func TestGoInstallFromAGitURL(t *testing.T) {
+	t.Parallel()
 	repo, bin := t.TempDir(), t.TempDir()
 	run(t, rig.Root(), nil, "cp", "-R", "go.mod", "go.sum", "go.work", "pkg", "schemas", "services", repo)
 	run(t, repo, nil, "sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test")

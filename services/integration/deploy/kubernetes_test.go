@@ -40,6 +40,7 @@ func kustomize(t *testing.T, secrets string) []string {
 }
 
 func TestKubernetes(t *testing.T) {
+	t.Parallel()
 	binary, manifests := build(t), kustomize(t, read(t, "deployments/kubernetes/secret.env.example"))
 	settings := strings.Join(manifests, "\n") + read(t, "deployments/kubernetes/kustomization.yaml") + read(t, "deployments/Dockerfile")
 	help := run(t, "", nil, binary, "serve", "--help")

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAlertsFireWhenTheyShouldAndAreExplained(t *testing.T) {
+	t.Parallel()
 	run(t, inRepo("deployments/prometheus"), nil, "promtool", "test", "rules", "alerts_test.yaml")
 	alerts := regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(read(t, "deployments/prometheus/alerts.yaml"), -1)
 	require.NotEmpty(t, alerts)
@@ -26,6 +27,7 @@ func TestAlertsFireWhenTheyShouldAndAreExplained(t *testing.T) {
 }
 
 func TestAlertsAndTheDashboardAskForMetricsThatExist(t *testing.T) {
+	t.Parallel()
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}

@@ -28,6 +28,7 @@ var ownSecrets = map[string][]string{
 }
 
 func TestEachPodGetsTheSecretsThatItNeedsAndNoOthers(t *testing.T) {
+	t.Parallel()
 	for name, login := range map[string][]string{"with a Kafka password": {kafkaUser, kafkaPass}, "with none": nil} {
 		t.Run(name, func(t *testing.T) {
 			var file string
@@ -80,6 +81,7 @@ func secretsOf(t *testing.T, c core.Container, secrets []core.Secret) map[string
 }
 
 func TestEachContainerGetsTheSecretsThatItNeedsAndNoOthers(t *testing.T) {
+	t.Parallel()
 	var project struct {
 		Services map[string]struct {
 			Command     []string

@@ -21,6 +21,7 @@ import (
 )
 
 func TestLogContract(t *testing.T) {
+	t.Parallel()
 	logtest.Run(t, func(t testing.TB) (eventlog.Log, int) {
 		log, err := kafka.Open(kafka.Config{Brokers: broker.Addrs, Namespace: rand.Text()})
 		require.NoError(t, err)
@@ -32,60 +33,67 @@ func TestLogContract(t *testing.T) {
 }
 
 func TestStoreContract(t *testing.T) {
-	tabletest.Run(t, func(t *testing.T) table.Table {
-		s, err := rig.OpenTable(dynamoDB.Endpoint(), rand.Text())
-		require.NoError(t, err)
-		require.NoError(t, s.Setup(t.Context()))
-		return s
+	onEachTable(t, func(t *testing.T, server *backends.DynamoDB) {
+		tabletest.Run(t, func(t *testing.T) table.Table {
+			s, err := rig.OpenTable(server.Endpoint(), rand.Text())
+			require.NoError(t, err)
+			require.NoError(t, s.Setup(t.Context()))
+			return s
+		})
 	})
 }
 
 // The stub of the unit tests can't show that a real server reads our statements as we mean them.
 func TestConcurrentPutsAreBatchedWhereThereIsPartiQL(t *testing.T) {
-	const count = 300
-	var batches, singles atomic.Int32
-	s, err := rig.OpenTable(watchTable(t, func(operation string, _ []byte) {
-		switch operation {
-		case "BatchExecuteStatement":
-			batches.Add(1)
-		case "PutItem":
-			singles.Add(1)
+	onEachTable(t, func(t *testing.T, server *backends.DynamoDB) {
+		const count = 300
+		var batches, singles atomic.Int32
+		s, err := rig.OpenTable(watchTable(t, server, func(operation string, _ []byte) {
+			switch operation {
+			case "BatchExecuteStatement":
+				batches.Add(1)
+			case "PutItem":
+				singles.Add(1)
+			}
+		}), rand.Text())
+		require.NoError(t, err)
+		require.NoError(t, s.Setup(t.Context()))
+		item := func(i int, title string) table.Item {
+			item := tabletest.Link(fmt.Sprint("code", i))
+			item.Title, item.Data, item.AnyCase = title, []byte{0, byte(i)}, true
+			item.Owner, item.ListedFor, item.Purge = "o", "o", time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
+			return item
 		}
-	}), rand.Text())
-	require.NoError(t, err)
-	require.NoError(t, s.Setup(t.Context()))
-	item := func(i int, title string) table.Item {
-		item := tabletest.Link(fmt.Sprint("code", i))
-		item.Title, item.Data, item.AnyCase = title, []byte{0, byte(i)}, true
-		item.Owner, item.ListedFor, item.Purge = "o", "o", time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
-		return item
-	}
-	const odd = "'?\"\\}\n é"
-	require.NoError(t, rig.Each(count, count, func(i int) error { return s.Put(t.Context(), item(i, odd), 0) }))
-	require.NoError(t, rig.Each(count, count, func(i int) error {
-		assert.Equal(t, &table.ConflictError{Existing: item(i, odd)}, s.Put(t.Context(), item(i, "rival"), 0))
-		return nil
-	}))
-	t.Logf("%d batches, %d single puts", batches.Load(), singles.Load())
-	if onDynoxide {
-		assert.Less(t, singles.Load(), int32(count))
-	} else {
-		assert.EqualValues(t, 1, batches.Load())
-	}
+		const odd = "'?\"\\}\n é"
+		require.NoError(t, rig.Each(count, count, func(i int) error { return s.Put(t.Context(), item(i, odd), 0) }))
+		require.NoError(t, rig.Each(count, count, func(i int) error {
+			assert.Equal(t, &table.ConflictError{Existing: item(i, odd)}, s.Put(t.Context(), item(i, "rival"), 0))
+			return nil
+		}))
+		t.Logf("%d batches, %d single puts", batches.Load(), singles.Load())
+		if server != dynalite {
+			assert.Less(t, singles.Load(), int32(count))
+		} else {
+			assert.EqualValues(t, 1, batches.Load())
+		}
+	})
 }
 
 func TestPurgingIsOnWhereThereIsTTL(t *testing.T) {
-	s, err := rig.OpenTable(dynamoDB.Endpoint(), rand.Text())
-	require.NoError(t, err)
-	require.NoError(t, s.Setup(t.Context()))
-	for range 2 {
-		on, err := s.EnablePurging(t.Context())
+	onEachTable(t, func(t *testing.T, server *backends.DynamoDB) {
+		s, err := rig.OpenTable(server.Endpoint(), rand.Text())
 		require.NoError(t, err)
-		assert.Equal(t, onDynoxide, on)
-	}
+		require.NoError(t, s.Setup(t.Context()))
+		for range 2 {
+			on, err := s.EnablePurging(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, server != dynalite, on)
+		}
+	})
 }
 
 func TestTLSAndSASL(t *testing.T) {
+	t.Parallel()
 	for _, mechanism := range []string{"plain", "scram-sha-256", "SCRAM-SHA-512"} {
 		t.Run(mechanism, func(t *testing.T) {
 			d := deploySecurely(t)

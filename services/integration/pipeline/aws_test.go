@@ -1,20 +1,11 @@
 package pipeline_test
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
-	"maps"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,8 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/schemas"
+	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
+	"github.com/shortline-dev/shortline/services/internal/state/domains"
 )
 
 func awsResource(t *testing.T, name string, properties any) {
@@ -37,6 +32,7 @@ func awsResource(t *testing.T, name string, properties any) {
 }
 
 func TestTheAWSTableIsThatOfTheSchema(t *testing.T) {
+	t.Parallel()
 	var declared, want map[string]any
 	awsResource(t, "Table", &declared)
 	require.NoError(t, json.Unmarshal(schemas.Table, &want))
@@ -54,66 +50,37 @@ func TestTheAWSTableIsThatOfTheSchema(t *testing.T) {
 	assert.Equal(t, want, declared)
 }
 
-// watchTable returns the endpoint of a proxy that shows each call to see, and then passes it to the table.
-func watchTable(t *testing.T, see func(operation string, body []byte)) string {
-	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: dynamoDB.Addr})
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			return // the caller was killed
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		_, operation, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-		see(operation, body)
-		forward.ServeHTTP(w, r)
-	}))
-	t.Cleanup(proxy.Close)
-	return proxy.URL
+func TestEachPolicyAllowsExactlyWhatItsServiceCalls(t *testing.T) {
+	onEachTable(t, compareCallsWithPolicies)
 }
 
 // Each service does all its work through a proxy that notes its calls.
-func TestEachPolicyAllowsExactlyWhatItsServiceCalls(t *testing.T) {
-	var mu sync.Mutex
-	called := map[string]map[string]bool{}
-	as := func(policy string) string {
-		called[policy] = map[string]bool{}
-		return "--dynamodb-endpoint=" + watchTable(t, func(operation string, body []byte) {
-			var call struct{ IndexName, ConditionExpression string }
-			assert.NoError(t, json.Unmarshal(body, &call))
-			actions := []string{operation}
-			// Timing decides whether such a put goes alone or in a batch, so whoever makes one needs both ways.
-			if operation == "BatchExecuteStatement" || call.ConditionExpression == "attribute_not_exists(pk)" {
-				actions = []string{"PutItem", "PartiQLInsert", "BatchGetItem"}
-			}
-			if operation == "DescribeTimeToLive" { // it is turned on already, where the server has it
-				actions = append(actions, "UpdateTimeToLive")
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			for _, action := range actions {
-				called[policy][strings.TrimSuffix("dynamodb:"+action+" ${Table.Arn}/index/"+call.IndexName, "/index/")] = true
-			}
-		})
-	}
-	asShorten, asWriter, asFollow, asManage, asSetup := as("Shorten"), as("Writer"), as("Follow"), as("Manage"), as("Setup")
-	d, urls := deploy(t), someURLs(2)
+func compareCallsWithPolicies(t *testing.T, server *backends.DynamoDB) {
+	calls := &trail{server: server, made: map[string]map[access]bool{}}
+	asShorten, asWriter, asFollow, asManage, asSetup := calls.as(t, "Shorten"), calls.as(t, "Writer"), calls.as(t, "Follow"), calls.as(t, "Manage"), calls.as(t, "Setup")
+	d, urls := deployOn(t, binary, server), someURLs(20)
+	// The log never hears of this domain, so each service must read it from the table.
+	register := domains.Register{Table: d.Table}
+	require.NoError(t, register.Restore(t.Context(), &event.Domain{Host: "a.example", Version: 1}))
+
 	start(t, d, "writer", asWriter)
 	codes := shortenAll(t, start(t, d, "shorten", asShorten), urls[:1])
-	shortenAll(t, start(t, withoutKafka(d), "shorten", asShorten), urls[1:])
+	shortenAll(t, start(t, withoutKafka(d), "shorten", asShorten), urls[1:2])
 	require.NoError(t, d.AwaitWriter())
-	followAll(t, start(t, d, "follow", asFollow, "--replay=0"), codes, urls)
-	manage := start(t, d, "manage", asManage)
+	follow, manage := start(t, d, "follow", asFollow, "--replay=0"), start(t, d, "manage", asManage)
+	followAll(t, follow, codes, urls)
 	requireStatus(t, http.StatusNoContent, manage.API("PUT", "/takedowns/"+codes[0], nil))
-	end := time.Now().Add(3 * time.Second)
+	end := time.Now().Add(time.Second)
 	requireStatus(t, http.StatusCreated, manage.API("POST", "/links", map[string]any{"url": urls[0], "alias": "brief", "expires_at": end, "purge_at": end}))
-	require.NoError(t, rig.Await(func() error {
-		mu.Lock()
-		defer mu.Unlock()
-		if !called["Writer"]["dynamodb:DeleteItem ${Table.Arn}"] {
-			return errors.New("the writer has purged nothing")
-		}
-		return nil
-	}))
+	requireStatus(t, http.StatusCreated, manage.API("PUT", "/domains/b.example", nil))
+	// First visits that come together are counted in a batch, and second ones by replacing the item.
+	for _, url := range urls {
+		codes = append(codes, decode[client.Link](t, http.StatusCreated, manage.API("POST", "/links", map[string]any{"url": url, "max_visits": 2})).Code)
+	}
+	for range 2 {
+		require.NoError(t, rig.Each(len(urls), len(urls), func(i int) error { return follow.Visit("", codes[1+i]).Is(http.StatusFound, urls[i]) }))
+	}
+	calls.await(t, "Writer", grant{"dynamodb:DeleteItem", tableARN, "*"})
 	for _, path := range []string{"/links", "/keys", "/export"} {
 		requireStatus(t, http.StatusOK, manage.API("GET", path, nil))
 	}
@@ -122,24 +89,27 @@ func TestEachPolicyAllowsExactlyWhatItsServiceCalls(t *testing.T) {
 		require.NoError(t, err)
 	}
 
-	mu.Lock()
-	defer mu.Unlock()
-	for name, calls := range called {
-		var policy struct {
-			PolicyDocument struct {
-				Statement []struct {
-					Action   []string
-					Resource map[string]string
-				}
-			}
+	for service := range calls.made {
+		for _, key := range []string{"#domains", "#domain:a.example"} {
+			calls.await(t, service, grant{"dynamodb:GetItem", tableARN, key})
 		}
-		awsResource(t, name+"Policy", &policy)
-		var allowed []string
-		for _, statement := range policy.PolicyDocument.Statement {
-			for _, action := range statement.Action {
-				allowed = append(allowed, action+" "+statement.Resource["Fn::Sub"])
-			}
+		grants, made := grantsOf(t, service), calls.of(service)
+		for _, a := range made {
+			assert.True(t, allows(grants, a), "%s may not %v", service, a)
 		}
-		assert.ElementsMatch(t, allowed, slices.Collect(maps.Keys(calls)), name)
+		for _, g := range grants {
+			assert.True(t, slices.ContainsFunc(made, g.allows), "%s has no use for %v", service, g)
+		}
+	}
+}
+
+func TestAFollowEdgeMayChangeNoLinkKeyOrDomain(t *testing.T) {
+	t.Parallel()
+	grants := grantsOf(t, "Follow")
+	assert.True(t, allows(grants, access{"dynamodb:PutItem", tableARN, "#visits:a.example:summer"}))
+	for _, action := range []string{"PutItem", "PartiQLInsert", "DeleteItem"} {
+		for _, key := range []string{"", "summer", "visits", "a.example:summer", "#key:admin", "#settings", "#domains", "#domain:a.example"} {
+			assert.False(t, allows(grants, access{"dynamodb:" + action, tableARN, key}), "%s of %q", action, key)
+		}
 	}
 }

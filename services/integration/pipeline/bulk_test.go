@@ -44,22 +44,15 @@ func bulkID(i int) string  { return "message-" + strconv.Itoa(i) }
 func bulkURL(i int) string { return "https://example.com/orders/" + strconv.Itoa(i) + "?from=sms" }
 
 func TestOwnedLinksAreStoredOnceThoughAnswersAreLost(t *testing.T) {
-	if onDynoxide {
-		t.Skip("it starts a Dynoxide of its own, so the run on dynalite has done just the same")
-	}
+	t.Parallel()
 	total := *ownedCount
 	require.GreaterOrEqual(t, total, 10_000, "-owned")
 	sample, began := min(total/10, mostOverHTTP), time.Now()
 	done := func(format string, args ...any) {
 		t.Logf("%v: %s", time.Since(began).Round(100*time.Millisecond), fmt.Sprintf(format, args...))
 	}
-	server, err := backends.StartDynoxideInMemory(t.Context())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, server.Endpoint(), 4)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, d.Close()) })
-	require.NoError(t, d.AwaitWriter())
+	server := ownTable(t)
+	d := deployOn(t, binary, server)
 	wire, err := rig.NewWire(server.Addr)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, wire.Close()) })

@@ -32,9 +32,10 @@ func inputsAndLocations(t *testing.T) (inputs, locations []string) {
 	return inputs, locations
 }
 
+// It kills shared servers, so it can't run in parallel. Of the two tables, only dynalite is on disk.
 func TestLinksWorkAtOnceAndOutliveAKillOfEverything(t *testing.T) {
 	inputs, locations := inputsAndLocations(t)
-	d := deploy(t)
+	d := deployOn(t, binary, dynalite)
 	shorten, follow, writer := start(t, d, "shorten"), start(t, d, "follow"), start(t, d, "writer")
 	codes := make([]string, len(inputs))
 	require.NoError(t, rig.Each(len(inputs), clients, func(i int) error {
@@ -46,8 +47,8 @@ func TestLinksWorkAtOnceAndOutliveAKillOfEverything(t *testing.T) {
 		p.Kill()
 	}
 	require.NoError(t, broker.Each(t.Context(), (*backends.Server).Kill))
-	require.NoError(t, dynamoDB.Kill(t.Context()))
-	require.NoError(t, dynamoDB.Start(t.Context()))
+	require.NoError(t, dynalite.Kill(t.Context()))
+	require.NoError(t, dynalite.Start(t.Context()))
 	require.NoError(t, broker.Each(t.Context(), (*backends.Server).Start))
 	require.NoError(t, writer.Start())
 	require.NoError(t, d.AwaitWriter())
@@ -61,6 +62,7 @@ func TestLinksWorkAtOnceAndOutliveAKillOfEverything(t *testing.T) {
 }
 
 func TestEmbeddedLinksOutliveAKill(t *testing.T) {
+	t.Parallel()
 	inputs, locations := inputsAndLocations(t)
 	all := serveEmbedded(t)
 	codes := shortenAll(t, all, inputs)
@@ -72,6 +74,7 @@ func TestEmbeddedLinksOutliveAKill(t *testing.T) {
 }
 
 func TestASecretChangesOnlyWhenMeant(t *testing.T) {
+	t.Parallel()
 	d := deploy(t)
 	follow, urls := start(t, d, "follow"), someURLs(50)
 	start(t, d, "writer")

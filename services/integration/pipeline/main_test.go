@@ -1,4 +1,5 @@
 // Package pipeline_test runs the binary, as separate processes, on a real Kafka broker and a DynamoDB API server.
+// The tests share those servers, each in a namespace of its own, so all run in parallel but the one that kills them.
 package pipeline_test
 
 import (
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -21,9 +23,10 @@ import (
 const clients = 32
 
 var (
-	binary   string
-	broker   *backends.Kafka
-	dynamoDB *backends.DynamoDB
+	binary string
+	broker *backends.Kafka
+	// dynamoDB is Dynoxide, in memory, which is the quicker and the more like AWS. It serves unless a test asks for dynalite.
+	dynamoDB, dynalite *backends.DynamoDB
 )
 
 func TestMain(m *testing.M) {
@@ -32,16 +35,6 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	os.Exit(status)
-}
-
-// onDynoxide is true in the second of the two runs that "make test-integration" makes.
-var onDynoxide = os.Getenv("SHORTLINE_TEST_TABLE") == "dynoxide"
-
-func startTable(ctx context.Context) (*backends.DynamoDB, error) {
-	if onDynoxide {
-		return backends.StartDynoxide(ctx)
-	}
-	return backends.StartDynamoDB(ctx)
 }
 
 func runWithBackends(m *testing.M) (status int, err error) {
@@ -53,14 +46,17 @@ func runWithBackends(m *testing.M) (status int, err error) {
 		if broker != nil {
 			err = errors.Join(err, broker.Close())
 		}
-		if dynamoDB != nil {
-			err = errors.Join(err, dynamoDB.Close())
+		for _, server := range []*backends.DynamoDB{dynamoDB, dynalite} {
+			if server != nil {
+				err = errors.Join(err, server.Close())
+			}
 		}
 		err = errors.Join(err, os.RemoveAll(dir))
 	}()
 	var starting errgroup.Group
 	starting.Go(func() (err error) { binary, err = rig.Build(dir); return err })
-	starting.Go(func() (err error) { dynamoDB, err = startTable(context.Background()); return err })
+	starting.Go(func() (err error) { dynalite, err = backends.StartDynamoDB(context.Background()); return err })
+	starting.Go(func() (err error) { dynamoDB, err = backends.StartDynoxideInMemory(context.Background()); return err })
 	starting.Go(func() (err error) {
 		broker, err = backends.StartKafka(context.Background(), brokerOptions())
 		return err
@@ -71,8 +67,25 @@ func runWithBackends(m *testing.M) (status int, err error) {
 	return m.Run(), nil
 }
 
-func deploy(t *testing.T) *rig.Deployment {
-	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, dynamoDB.Endpoint(), 4)
+// onEachTable is for a test whose result could differ between the servers. Only Dynoxide has PartiQL and TTL.
+func onEachTable(t *testing.T, test func(t *testing.T, server *backends.DynamoDB)) {
+	t.Parallel()
+	t.Run("dynalite", func(t *testing.T) { test(t, dynalite) })
+	t.Run("dynoxide", func(t *testing.T) { test(t, dynamoDB) })
+}
+
+// ownTable is for a load that the other tests would have to wait behind.
+func ownTable(t *testing.T) *backends.DynamoDB {
+	server, err := backends.StartDynoxideInMemory(t.Context())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Close()) })
+	return server
+}
+
+func deploy(t *testing.T) *rig.Deployment { return deployOn(t, binary, dynamoDB) }
+
+func deployOn(t *testing.T, binary string, server *backends.DynamoDB) *rig.Deployment {
+	d, err := rig.NewDeployment(binary, t.TempDir(), broker.Addrs, server.Endpoint(), 4)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, d.Close()) })
 	// A new broker takes a moment to have group offsets, and until then a new link gets 503.

@@ -26,7 +26,8 @@ func liveHeap(t *testing.T, p *rig.Process) float64 {
 }
 
 func TestMemoryIsBoundedWithTheWriterStopped(t *testing.T) {
-	d := deploy(t)
+	t.Parallel()
+	d := deployOn(t, binary, ownTable(t))
 	shorten, follow := start(t, d, "shorten"), start(t, d, "follow", "--cache-mb=8", "--pending-mb=8")
 	urls := someURLs(4000) // 120 MB
 	for i := range urls {
@@ -53,6 +54,7 @@ func TestMemoryIsBoundedWithTheWriterStopped(t *testing.T) {
 }
 
 func TestMemoryIsBoundedWithAMillionClients(t *testing.T) {
+	t.Parallel()
 	const addresses, inAWrite = 1_000_000, 100
 	d := deploy(t)
 	code := shortenAll(t, start(t, d, "shorten"), someURLs(1))[0]

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
 )
 
@@ -22,8 +23,8 @@ type history struct {
 	gone        []string
 }
 
-func makeHistory(t *testing.T) history {
-	h := history{Deployment: deploy(t), urls: someURLs(500)}
+func makeHistory(t *testing.T, server *backends.DynamoDB) history {
+	h := history{Deployment: deployOn(t, binary, server), urls: someURLs(500)}
 	writer := start(t, h.Deployment, "writer")
 	h.manage = start(t, h.Deployment, "manage")
 	h.codes = shortenAll(t, start(t, h.Deployment, "shorten"), h.urls)
@@ -49,14 +50,16 @@ func (h history) check(t *testing.T, edge *rig.Process) {
 }
 
 func TestANewEdgeServesItsReplayWindowWithoutTheTable(t *testing.T) {
-	h := makeHistory(t)
+	t.Parallel()
+	h := makeHistory(t, dynamoDB)
 	edge := start(t, h.Deployment, "follow", "--dynamodb-endpoint", "http://"+rig.FreeAddr())
 	h.check(t, edge)
 	requireStatus(t, http.StatusServiceUnavailable, edge.Follow("noSuchCode1"))
 }
 
 func TestReplayFromTheTableRefillsARunningCache(t *testing.T) {
-	h := makeHistory(t)
+	t.Parallel()
+	h := makeHistory(t, dynamoDB)
 	edge := start(t, h.Deployment, "follow", "--dynamodb-endpoint", "http://"+rig.FreeAddr(), "--replay=0")
 	requireStatus(t, http.StatusServiceUnavailable, edge.Follow(h.codes[1]))
 	out, err := h.Run("replay", "--from-table")
@@ -69,35 +72,41 @@ func TestReplayFromTheTableRefillsARunningCache(t *testing.T) {
 }
 
 func TestReplaySinceRestoresADeletedTable(t *testing.T) {
-	h := makeHistory(t)
-	var made struct{ Key string }
-	require.NoError(t, json.Unmarshal(h.manage.API("POST", "/keys", map[string]string{"name": "team"}).Body, &made))
-	items := countItems(t, h.Deployment)
+	onEachTable(t, func(t *testing.T, server *backends.DynamoDB) {
+		h := makeHistory(t, server)
+		var made struct{ Key string }
+		require.NoError(t, json.Unmarshal(h.manage.API("POST", "/keys", map[string]string{"name": "team"}).Body, &made))
+		items := countItems(t, h.Deployment)
 
-	client := dynamodb.New(dynamodb.Options{
-		Region: "us-east-1", BaseEndpoint: new(dynamoDB.Endpoint()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		deleteTable(t, h.Deployment, server)
+		_, err := h.Run("setup")
+		require.NoError(t, err)
+		require.Equal(t, 1, countItems(t, h.Deployment), "only the settings")
+
+		_, err = h.Run("replay", "--since", "1h")
+		require.NoError(t, err)
+		assert.Equal(t, items, countItems(t, h.Deployment))
+		// With no log, the table alone must have it all.
+		edge := start(t, withoutKafka(h.Deployment), "follow")
+		h.check(t, edge)
+		require.NoError(t, edge.Follow("EDITED").Is(http.StatusFound, h.urls[0]))
+
+		out, err := h.Run("replay", "--since", "all")
+		require.NoError(t, err)
+		assert.Contains(t, out, "Restored: 0.")
 	})
-	_, err := client.DeleteTable(t.Context(), &dynamodb.DeleteTableInput{TableName: &h.Namespace})
+}
+
+func deleteTable(t *testing.T, d *rig.Deployment, server *backends.DynamoDB) {
+	client := dynamodb.New(dynamodb.Options{
+		Region: "us-east-1", BaseEndpoint: new(server.Endpoint()), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+	})
+	_, err := client.DeleteTable(t.Context(), &dynamodb.DeleteTableInput{TableName: &d.Namespace})
 	require.NoError(t, err)
 	require.NoError(t, rig.Await(func() error {
-		if _, err := client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &h.Namespace}); err == nil {
-			return fmt.Errorf("%s is still there", h.Namespace)
+		if _, err := client.DescribeTable(t.Context(), &dynamodb.DescribeTableInput{TableName: &d.Namespace}); err == nil {
+			return fmt.Errorf("%s is still there", d.Namespace)
 		}
 		return nil
 	}))
-	_, err = h.Run("setup")
-	require.NoError(t, err)
-	require.Equal(t, 1, countItems(t, h.Deployment), "only the settings")
-
-	_, err = h.Run("replay", "--since", "1h")
-	require.NoError(t, err)
-	assert.Equal(t, items, countItems(t, h.Deployment))
-	// With no log, the table alone must have it all.
-	edge := start(t, withoutKafka(h.Deployment), "follow")
-	h.check(t, edge)
-	require.NoError(t, edge.Follow("EDITED").Is(http.StatusFound, h.urls[0]))
-
-	out, err := h.Run("replay", "--since", "all")
-	require.NoError(t, err)
-	assert.Contains(t, out, "Restored: 0.")
 }

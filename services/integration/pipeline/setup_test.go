@@ -80,6 +80,7 @@ func checkRefused(t *testing.T, cluster *backends.Kafka, topic eventlog.Topic, s
 }
 
 func TestSetupRefusesHandMadeTopicsThatDropRecords(t *testing.T) {
+	t.Parallel()
 	checkAccepted(t, broker)
 	checkRefused(t, broker, eventlog.Commands, "retention.ms", "5000")
 	checkRefused(t, broker, eventlog.Overrides, "retention.ms", "5000")
@@ -89,6 +90,7 @@ func TestSetupRefusesHandMadeTopicsThatDropRecords(t *testing.T) {
 
 // An election can lose nothing where there is one replica, so this needs a cluster. Its default is that of MSK.
 func TestSetupRefusesHandMadeTopicsThatAnElectionCouldShorten(t *testing.T) {
+	t.Parallel()
 	cluster, err := backends.StartKafka(t.Context(), backends.KafkaOptions{
 		Brokers: 3, Env: map[string]string{"KAFKA_UNCLEAN_LEADER_ELECTION_ENABLE": "true"},
 	})
@@ -105,6 +107,7 @@ func TestSetupRefusesHandMadeTopicsThatAnElectionCouldShorten(t *testing.T) {
 }
 
 func TestSetupKeepsTheRecordedPartitionCountOnceTheTopicsAreGone(t *testing.T) {
+	t.Parallel()
 	d := deploy(t)
 	before := partitionCounts(t, broker.Addrs[0], d.Namespace)
 	require.Equal(t, d.Partitions, before[eventlog.Commands])

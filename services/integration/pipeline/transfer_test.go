@@ -14,6 +14,7 @@ import (
 )
 
 func TestMovingFromEmbeddedKeepsEveryLink(t *testing.T) {
+	t.Parallel()
 	against := func(server *rig.Process, stdin string, args ...string) string {
 		cmd := rig.Command(t.Context(), slices.Concat([]string{binary}, args, []string{"--server", server.URL(), "--key", rig.AdminKey})...)
 		cmd.Stdin = strings.NewReader(stdin)

@@ -17,8 +17,9 @@ import (
 )
 
 func TestVersion1NeitherLosesNorMisservesOwnedLinks(t *testing.T) {
+	t.Parallel()
 	const count = 60
-	old, current := deployBoth(t)
+	old, current := deployBoth(t, dynamoDB)
 	oldWriter := start(t, old.Deployment, "writer")
 	own := func(i int, url string) string {
 		body := map[string]string{"url": url, "external_id": fmt.Sprint("message-", i)}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
@@ -38,13 +39,10 @@ type release struct {
 }
 
 // deployBoth has version 1 set the backends up. This tree's "setup" is never run.
-func deployBoth(t *testing.T) (old, current *release) {
+func deployBoth(t *testing.T, server *backends.DynamoDB) (old, current *release) {
 	oldBinary, err := version1()
 	require.NoError(t, err)
-	d, err := rig.NewDeployment(oldBinary, t.TempDir(), broker.Addrs, dynamoDB.Endpoint(), 4)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, d.Close()) })
-	require.NoError(t, d.AwaitWriter())
+	d := deployOn(t, oldBinary, server)
 	upgraded := *d
 	upgraded.Binary = binary
 	old, current = &release{Deployment: d, name: "old"}, &release{Deployment: &upgraded, name: "current"}
@@ -155,7 +153,11 @@ func decode[T any](t *testing.T, status int, answer rig.Answer) (body T) {
 }
 
 func TestVersion1AndThisTreeShareLinksAndCanRollBack(t *testing.T) {
-	old, current := deployBoth(t)
+	onEachTable(t, shareLinksAndRollBack)
+}
+
+func shareLinksAndRollBack(t *testing.T, server *backends.DynamoDB) {
+	old, current := deployBoth(t, server)
 	writer := start(t, current.Deployment, "writer", "--click-interval=100ms")
 	var estates []*estate
 	for _, pair := range [][2]*release{{old, current}, {current, old}} {
@@ -204,8 +206,9 @@ func TestVersion1AndThisTreeShareLinksAndCanRollBack(t *testing.T) {
 }
 
 func TestVersion1AndThisTreeShareTheWritersGroup(t *testing.T) {
+	t.Parallel()
 	const round, done = 100, "shortline_writer_commands_total"
-	old, current := deployBoth(t)
+	old, current := deployBoth(t, dynamoDB)
 	var codes, urls []string
 	shortenMore := func() {
 		more := someURLs(len(urls) + round)[len(urls):]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/shortline-dev/shortline/services/integration/ports"
 )
 
 // Patience only turns a hang into a failure.
@@ -30,25 +31,8 @@ var Root = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(dir))
 })
 
-var (
-	portsMu  sync.Mutex
-	nextPort = 20000 + os.Getpid()%100*100
-)
-
-// FreeAddr returns a loopback address that nothing listens on. Its port is below those that the kernel gives to
-// clients, so it stays free while its server restarts.
-func FreeAddr() string {
-	portsMu.Lock()
-	defer portsMu.Unlock()
-	for range 10000 {
-		nextPort++
-		addr := "127.0.0.1:" + strconv.Itoa(nextPort)
-		if listener, err := net.Listen("tcp", addr); err == nil && listener.Close() == nil {
-			return addr
-		}
-	}
-	panic("no free port")
-}
+// FreeAddr returns a loopback address that nothing listens on. It stays free while its server restarts.
+func FreeAddr() string { return ports.Free() }
 
 // Await polls until check passes, and after Patience returns its last error.
 func Await(check func() error) error { return AwaitFor(Patience, check) }
