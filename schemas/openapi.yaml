@@ -9,6 +9,8 @@ info:
 
     Errors are RFC 9457 problem JSON, or a page if Accept prefers text/html. A 429 or 503 has Retry-After, and the
     request may be sent again. Later releases may add fields to any answer.
+
+    The server also speaks parts of YOURLS's API at /yourls-api.php and of Shlink's under /rest/, which this file leaves out.
 tags:
   - name: shorten
   - name: follow
@@ -49,8 +51,9 @@ paths:
         required: true
         content:
           application/json: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
-          application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
-          multipart/form-data: { schema: { $ref: "#/components/schemas/ShortenRequest" } }
+          # Each type has a schema of its own, since a generated client chooses the type by the class of the body.
+          application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/ShortenForm" } }
+          multipart/form-data: { schema: { $ref: "#/components/schemas/ShortenMultipart" } }
       responses: *shortenResponses
   /shorten/{url}:
     parameters:
@@ -172,7 +175,11 @@ paths:
       responses:
         "200":
           description: The picture.
-          content: { image/png: {}, image/svg+xml: {} }
+          content:
+            image/png: &bytes { schema: { type: string, format: binary } }
+            image/svg+xml: *bytes
+            # The server names the exact type. Some generators read a body as bytes only under this one.
+            application/octet-stream: *bytes
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
         "429": { $ref: "#/components/responses/TooMany" }
@@ -626,7 +633,7 @@ paths:
         backup makes a new admin key.
       security: *keyed
       responses:
-        "200": { description: A zip file., content: { application/zip: {} } }
+        "200": { description: A zip file., content: { application/zip: *bytes, application/octet-stream: *bytes } }
         "409": { $ref: "#/components/responses/Conflict" }
         "500":
           description: No backup was made, because the disk is full or a file is damaged.
@@ -731,11 +738,13 @@ components:
         title: { type: string }
         status: { type: integer }
         detail: { type: string, description: "The cause, as a sentence." }
-    ShortenRequest:
+    ShortenRequest: &shortenRequest
       type: object
       required: [url]
       properties:
         url: { type: string, example: "https://example.com/a/long/path" }
+    ShortenForm: *shortenRequest
+    ShortenMultipart: *shortenRequest
     ShortLink:
       type: object
       required: [code, short_url, url]
@@ -803,6 +812,7 @@ components:
         deleted: { type: boolean }
         erased: { type: boolean, description: Present only if the link is erased. }
         clicks: { type: integer, description: "As in the statistics. Only in the answer to a GET." }
+        bot_clicks: { type: integer, description: "Only in the answer to a GET, and left out if there are none." }
         warning: { type: string, description: "Present if the event log did not take the change yet, or if a destination that was just set looks mistyped." }
     CreatedLink:
       type: object

@@ -64,7 +64,9 @@ type Link struct {
 	ExpiredURL   string       `json:"expired_url,omitzero"`
 	MaxVisits    uint64       `json:"max_visits,omitzero"`
 	// Visits is how many of MaxVisits are used. It is filled when Clicks is.
-	Visits      uint64 `json:"visits,omitzero"`
+	Visits uint64 `json:"visits,omitzero"`
+	// BotClicks is also filled when Clicks is.
+	BotClicks   uint64 `json:"bot_clicks,omitzero"`
 	HasPassword bool   `json:"has_password,omitzero"`
 	// PasswordHash is filled by Export alone.
 	PasswordHash string `json:"password_hash,omitzero"`

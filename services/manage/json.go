@@ -36,10 +36,11 @@ type linkJSON struct {
 	HasPassword bool      `json:"has_password"`
 	// PasswordHash is only in an export.
 	PasswordHash string `json:"password_hash,omitempty"`
-	// Clicks and Visits are left out of the answer to a change, which would otherwise cost a read.
-	Visits  *uint64 `json:"visits,omitempty"`
-	Clicks  *uint64 `json:"clicks,omitempty"`
-	Warning string  `json:"warning,omitempty"`
+	// The counts are left out of the answer to a change, which would otherwise cost a read.
+	Visits    *uint64 `json:"visits,omitempty"`
+	Clicks    *uint64 `json:"clicks,omitempty"`
+	BotClicks uint64  `json:"bot_clicks,omitempty"`
+	Warning   string  `json:"warning,omitempty"`
 }
 
 func (s *service) linkJSON(l *link.Link) linkJSON {

@@ -50,7 +50,11 @@ func (s *service) list(ctx context.Context, r request) (int, any, error) {
 	if err := cmp.Or(ownerErr, filterErr); err != nil {
 		return 0, nil, err
 	}
-	return s.page(ctx, r, listPage, s.search(owner, filter), s.withClicks)
+	show := s.withClicks
+	if r.uncounted {
+		show = func(_ context.Context, l *link.Link) (linkJSON, error) { return s.linkJSON(l), nil }
+	}
+	return s.page(ctx, r, listPage, s.search(owner, filter), show)
 }
 
 // export lists all that the caller can reach: for an admin, hash links and deleted ones too.
@@ -114,6 +118,7 @@ func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error
 	if errors.Is(err, counts.ErrUnreadable) {
 		shown.Warning, err = unreadableClicks, nil
 	}
+	shown.BotClicks = total.Bots
 	if shown.Clicks = new(l.ImportedClicks + total.People); err == nil && l.MaxVisits != 0 {
 		shown.Visits = new(uint64)
 		*shown.Visits, err = s.links.Visits(ctx, l)

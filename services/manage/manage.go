@@ -84,6 +84,8 @@ type request struct {
 	caller link.Caller
 	// name is the code, host or key name in the path.
 	name string
+	// uncounted leaves the clicks out of a list. Only a translated request can ask for that.
+	uncounted bool
 }
 
 // handler returns a status and a body to encode, or nil for none. problemOf says what an error comes to.
@@ -105,6 +107,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	mux.HandleRoute("api", httpd.Route{Admit: s.admit})
 	mux.HandleRoute("api/v1/batch", httpd.Route{Admit: s.admit, MaxBodyBytes: maxBatchBytes})
 	mux.HandleRoute("api/v1/backup", httpd.Route{Admit: s.admit, WriteTimeout: backupTimeout})
+	s.registerTranslations(mux)
 	s.registerPages(mux)
 }
 
@@ -134,7 +137,7 @@ func (s *service) admit(http *fasthttp.RequestCtx, rest []byte) httpd.Admission 
 	}
 	return httpd.Admission{Keyed: true, Serve: func(http *fasthttp.RequestCtx, _ []byte) {
 		pass.Settle(tokensFor(len(http.PostBody())))
-		s.serve(request{http, pass.Caller, name}, route.handle)
+		s.serve(request{http: http, caller: pass.Caller, name: name}, route.handle)
 	}}
 }
 

@@ -57,11 +57,21 @@ type Pass struct {
 	paid    int
 }
 
-// Admit needs only the request's head, and answers one that it refuses. A wrong key draws on the bucket of its address.
+// Admit needs only the request's head, and answers one that it refuses.
 func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (pass Pass, ok bool) {
+	pass, problem := g.AdmitKey(ctx, bearerToken(ctx), tokens)
+	if problem != nil {
+		httpd.Refuse(ctx, problem.Status, problem.Detail)
+	}
+	return pass, problem == nil
+}
+
+// AdmitKey is Admit for a key that came in another way. It sets Retry-After, and leaves the rest of a refusal to the
+// caller. A wrong key draws on the bucket of its address.
+func (g *Gate) AdmitKey(ctx *fasthttp.RequestCtx, token string, tokens int) (Pass, *httpd.Problem) {
 	address := g.proxies.Client(ctx)
 	var v verdict
-	if token := bearerToken(ctx); token != "" || g.need != Optional {
+	if token != "" || g.need != Optional {
 		v = g.checker.check(token, address, g.need)
 	}
 	if v.caller.Name != "" {
@@ -69,13 +79,10 @@ func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (pass Pass, ok bool) 
 	} else if v.wait == 0 {
 		v.wait = g.byAddress.Take(address, tokens, time.Now())
 	}
-	switch {
-	case v.wait > 0:
-		httpd.TooMany(ctx, v.wait)
-	case v.problem != nil:
-		httpd.Refuse(ctx, v.problem.Status, v.problem.Detail)
+	if v.wait > 0 {
+		v.problem = httpd.OverRate(ctx, v.wait)
 	}
-	return Pass{v.caller, g, address, tokens}, v.wait == 0 && v.problem == nil
+	return Pass{v.caller, g, address, tokens}, v.problem
 }
 
 // Settle charges the rest of a cost that the head didn't show, as that of a body in chunks doesn't.

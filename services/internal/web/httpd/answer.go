@@ -140,7 +140,12 @@ func Unavailable(ctx *fasthttp.RequestCtx, detail string) {
 
 // TooMany tells a client that is over its rate how long to wait.
 func TooMany(ctx *fasthttp.RequestCtx, wait time.Duration) {
-	Refuse(ctx, fasthttp.StatusTooManyRequests, "You are over the rate limit. Try again in "+RetryAfter(ctx, wait)+" s.")
+	Refuse(ctx, fasthttp.StatusTooManyRequests, OverRate(ctx, wait).Detail)
+}
+
+// OverRate sets Retry-After, and returns the refusal that goes with it.
+func OverRate(ctx *fasthttp.RequestCtx, wait time.Duration) *Problem {
+	return NewProblem(fasthttp.StatusTooManyRequests, "You are over the rate limit. Try again in %s s.", RetryAfter(ctx, wait))
 }
 
 // RetryAfter sets that header, and returns its seconds.

@@ -54,6 +54,7 @@ type route struct {
 	label    string
 	handle   Handler           // of a route with no Admit
 	below    map[string]*route // paths under this route that have limits of their own
+	isPrefix bool              // the name alone is a code
 	duration prometheus.Observer
 	byStatus [600]atomic.Pointer[prometheus.Counter] // spares the hot path a lookup by labels
 }
@@ -95,6 +96,13 @@ func (m *Mux) HandleRoute(path string, declared Route) {
 	}
 }
 
+// HandleUnder is HandleRoute for a name that is also a code. It serves only /name/ with a letter after it, and
+// leaves the code all that a visit may have behind one: a slash, punctuation, a plus sign or a query.
+func (m *Mux) HandleUnder(name string, declared Route) {
+	m.HandleRoute(name, declared)
+	m.named["/"+name].isPrefix = true
+}
+
 // HandleCodes serves all that no named route does. Its rest follows the first slash.
 func (m *Mux) HandleCodes(declared Route) {
 	m.other = m.newRoute("/{code}", nil)
@@ -127,10 +135,14 @@ func (m *Mux) find(ctx *fasthttp.RequestCtx) (*route, []byte) {
 	for end < len(target) && target[end] != '/' && target[end] != '?' {
 		end++
 	}
-	if r := m.named[string(target[:end])]; r != nil {
+	if r := m.named[string(target[:end])]; r != nil && (!r.isPrefix || startsSegment(target[end:])) {
 		return cmp.Or(r.below[string(bytes.TrimSuffix(Path(target[end:]), []byte("/")))], r), target[end:]
 	}
 	return m.other, target[1:]
+}
+
+func startsSegment(rest []byte) bool {
+	return len(rest) > 1 && rest[0] == '/' && rest[1]|0x20 >= 'a' && rest[1]|0x20 <= 'z'
 }
 
 func (m *Mux) counter(r *route, status int) prometheus.Counter {

@@ -1,0 +1,148 @@
+package shlink
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/manage/compat"
+)
+
+type shortURL struct {
+	ShortCode   string  `json:"shortCode"`
+	ShortURL    string  `json:"shortUrl"`
+	LongURL     string  `json:"longUrl"`
+	DateCreated *string `json:"dateCreated"`
+	Visits      visits  `json:"visitsSummary"`
+	Meta        struct {
+		ValidSince *string `json:"validSince"`
+		ValidUntil *string `json:"validUntil"`
+		MaxVisits  *uint64 `json:"maxVisits"`
+	} `json:"meta"`
+	Tags             client.List[string] `json:"tags"`
+	Domain           *string             `json:"domain"`
+	Title            *string             `json:"title"`
+	Crawlable        bool                `json:"crawlable"`
+	ForwardQuery     bool                `json:"forwardQuery"`
+	HasRedirectRules bool                `json:"hasRedirectRules"`
+	Warning          string              `json:"warning,omitempty"`
+}
+
+type visits struct {
+	Total   uint64 `json:"total"`
+	NonBots uint64 `json:"nonBots"`
+	Bots    uint64 `json:"bots"`
+}
+
+func (v visits) plus(l compat.Link) visits {
+	return visits{v.Total + l.Clicks + l.BotClicks, v.NonBots + l.Clicks, v.Bots + l.BotClicks}
+}
+
+func shortURLOf(l compat.Link) shortURL {
+	s := shortURL{
+		ShortCode: l.Code, ShortURL: l.ShortURL, LongURL: l.URL, DateCreated: timeOrNull(l.CreatedAt), Visits: visits{}.plus(l),
+		Tags: l.Tags, Domain: orNull(l.Domain), Title: orNull(l.Title), Crawlable: true, ForwardQuery: l.ForwardQuery,
+		HasRedirectRules: l.Rules != client.List[client.Rule]{}, Warning: l.Warning,
+	}
+	s.Meta.ValidSince, s.Meta.ValidUntil, s.Meta.MaxVisits = timeOrNull(l.StartsAt), timeOrNull(l.ExpiresAt), orNull(l.MaxVisits)
+	return s
+}
+
+func (r request) create(ctx context.Context) (any, error) {
+	var body creation
+	if err := cmp.Or(r.query.only(), decode(r.body, &body)); err != nil {
+		return nil, err
+	}
+	l, err := r.make(ctx, body)
+	return shortURLOf(l), r.aboutURL(err, body.LongURL.Value)
+}
+
+// createInOneStep is for tools that can only fetch a URL.
+func (r request) createInOneStep(ctx context.Context) (any, error) {
+	if err := r.query.only("apiKey", "longUrl", "format", "domain"); err != nil {
+		return nil, err
+	}
+	body := creation{Domain: r.query.get("domain")}
+	body.LongURL.Value = r.query.get("longUrl")
+	l, err := r.make(ctx, body)
+	if err = r.aboutURL(err, body.LongURL.Value); r.query.get("format") == "txt" || r.query.get("format") == "" && r.wantsText {
+		return l.ShortURL, err
+	}
+	return shortURLOf(l), err
+}
+
+func (r request) make(ctx context.Context, body creation) (compat.Link, error) {
+	asked, err := body.read()
+	switch {
+	case err != nil:
+		return compat.Link{}, err
+	case asked.Code != "":
+		return r.makeWithSlug(ctx, asked, body.FindIfExists)
+	case !body.FindIfExists:
+		l, _, err := r.api.Create(ctx, asked)
+		return l, err
+	}
+	if l, found, err := r.api.Find(ctx, asked); found || err != nil {
+		return l, err
+	}
+	return r.api.Reuse(ctx, asked)
+}
+
+func (r request) makeWithSlug(ctx context.Context, asked client.NewLink, findIfExists bool) (compat.Link, error) {
+	l, isNew, err := r.api.Create(ctx, asked)
+	if isNew || err != nil && compat.ProblemOf(err).Status != fasthttp.StatusConflict {
+		return l, err
+	}
+	if findIfExists {
+		l, err := r.api.Get(ctx, link.ID{Domain: asked.Domain, Code: asked.Code})
+		if err == nil && l.Meets(asked) || err != nil && !compat.IsAbsent(err) {
+			return l, err
+		}
+	}
+	taken := newRefusal(fasthttp.StatusBadRequest, "non-unique-slug", "The slug %q is taken. That of a deleted link is never used again.", asked.Code)
+	taken.CustomSlug, taken.Domain = asked.Code, asked.Domain
+	return compat.Link{}, taken
+}
+
+func (r request) id() (link.ID, error) {
+	return link.ID{Domain: r.query.get("domain"), Code: r.slug}, r.query.only("domain")
+}
+
+func (r request) get(ctx context.Context) (any, error) {
+	id, err := r.id()
+	if err != nil {
+		return nil, err
+	}
+	l, err := r.api.Get(ctx, id)
+	return shortURLOf(l), aboutLink(err, id)
+}
+
+func (r request) edit(ctx context.Context) (any, error) {
+	var body settings
+	id, err := r.id()
+	if err := cmp.Or(err, decode(r.body, &body)); err != nil {
+		return nil, err
+	}
+	patch, err := body.patch()
+	if err != nil {
+		return nil, err
+	}
+	warning, err := r.api.Edit(ctx, id, patch)
+	if err != nil {
+		return nil, aboutLink(r.aboutURL(err, body.LongURL.Value), id)
+	}
+	l, err := r.api.Get(ctx, id) // the answer to an edit has no clicks
+	l.Warning = warning
+	return shortURLOf(l), aboutLink(err, id)
+}
+
+func (r request) delete(ctx context.Context) (any, error) {
+	id, err := r.id()
+	if err != nil {
+		return nil, err
+	}
+	return nil, aboutLink(r.api.Delete(ctx, id), id)
+}

@@ -1,0 +1,83 @@
+// Package yourls answers /yourls-api.php as YOURLS does, for the tools that were written for it.
+package yourls
+
+import (
+	"context"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/manage/compat"
+)
+
+const (
+	// apiLevel is the release of YOURLS whose API this follows.
+	apiLevel = "1.10.0"
+	// maxBodyBytes fits the longest URL and title with every byte escaped. The key is in the body, so anyone may send one.
+	maxBodyBytes = 128 << 10
+)
+
+// request is one that the gate has let in.
+type request struct {
+	compat.Host
+	api    compat.API
+	params params
+	// domain is the one that the request came in on. A YOURLS has one, so its tools never name any.
+	domain string
+}
+
+var actions = map[string]func(request, context.Context) (answer, error){
+	"shorturl": request.shorten, "expand": request.expand, "url-stats": request.linkStats,
+	"stats": request.stats, "db-stats": request.totals, "version": request.version,
+}
+
+// Register adds the route to mux.
+func Register(mux *httpd.Mux, host compat.Host) {
+	admitted := httpd.Admission{Serve: func(http *fasthttp.RequestCtx, rest []byte) {
+		given, err := readParams(http, httpd.Query(rest))
+		result, err := serve(host, http, given, err)
+		if err != nil {
+			result = failure(err)
+		}
+		result.write(http, given)
+	}}
+	mux.HandleRoute("yourls-api.php", httpd.Route{MaxBodyBytes: maxBodyBytes, Admit: func(http *fasthttp.RequestCtx, rest []byte) httpd.Admission {
+		switch {
+		case len(httpd.Path(rest)) > len("/"):
+			httpd.NoSuchRoute(http)
+		case !http.IsGet() && !http.IsPost():
+			httpd.WrongMethod(http, "GET, POST")
+		default:
+			return admitted
+		}
+		return httpd.Admission{}
+	}})
+}
+
+// serve checks the key before all else, since clients test theirs with a request that has no action.
+func serve(host compat.Host, http *fasthttp.RequestCtx, given params, unreadable error) (answer, error) {
+	key, whyNone := given.key()
+	api, err := host.Enter(http, key)
+	action := actions[strings.ToLower(given["action"])]
+	switch noKey := key == "" && compat.ProblemOf(err).Status == fasthttp.StatusUnauthorized; {
+	case unreadable != nil && (err == nil || noKey):
+		return answer{}, unreadable
+	case noKey:
+		return answer{}, httpd.NewProblem(fasthttp.StatusUnauthorized, "%s", whyNone)
+	case err != nil:
+		return answer{}, err
+	case action == nil:
+		return answer{}, compat.BadRequest("The parameter action must be shorturl, expand, url-stats, stats, db-stats or version.")
+	}
+	if err := given.check(); err != nil {
+		return answer{}, err
+	}
+	ctx, cancel := host.Context()
+	defer cancel()
+	return action(request{host, api, given, host.DomainOf(http)}, ctx)
+}
+
+func (request) version(context.Context) (answer, error) {
+	return answer{status: fasthttp.StatusOK, simple: apiLevel, fields: object{{"version", apiLevel}}}, nil
+}
