@@ -31,7 +31,7 @@ type ownedJSON struct {
 // call of the table. It leaves those of a partition that is down. So it does one that moves in as taken down, which
 // the edges must know before they serve it.
 func (c creation) publishOwned(members []*member) {
-	deadline := time.Now().Add(logTimeout)
+	limits := c.intake.Limits(time.Now(), logTimeout)
 	var publishing sync.WaitGroup
 	for _, members := range groups(members, func(m *member) (any, bool) { return pending.PartitionOf(c.log, m.ID()), m.Owned() && !m.TakenDown }) {
 		publishing.Go(func() {
@@ -39,7 +39,7 @@ func (c creation) publishOwned(members []*member) {
 			for i, m := range members {
 				drafts[i] = m.Draft
 			}
-			err := c.intake.Publish(deadline, drafts...)
+			err := c.intake.Publish(limits, drafts...)
 			if errors.Is(err, intake.ErrUseTable) {
 				return
 			}

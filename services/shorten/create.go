@@ -56,7 +56,8 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 	}, err
 }
 
-// create returns the code of a canonical URL once its link is durable. It takes two publish timeouts at most.
+// create returns the code of a canonical URL once its link is durable. It takes two publish timeouts at most,
+// unless the process is short of CPU.
 func (c *creator) create(url string, arrived time.Time) (code string, err error) {
 	hash, now := c.codes.Full(url), c.now()
 	command := link.HashDraft(url, hash, c.codes.Length(), now)
@@ -65,7 +66,7 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 		c.known.Inc()
 		return code, nil
 	}
-	if code, err = c.makeDurable(command, arrived.Add(2*c.publishTimeout)); err != nil {
+	if code, err = c.makeDurable(command, c.intake.Limits(arrived, 2*c.publishTimeout)); err != nil {
 		c.failed.Inc()
 		return "", err
 	}
@@ -73,10 +74,10 @@ func (c *creator) create(url string, arrived time.Time) (code string, err error)
 	return code, nil
 }
 
-func (c *creator) makeDurable(command link.Draft, deadline time.Time) (string, error) {
-	err := c.intake.Publish(deadline, command)
+func (c *creator) makeDurable(command link.Draft, limits intake.Limits) (string, error) {
+	err := c.intake.Publish(limits, command)
 	if errors.Is(err, intake.ErrUseTable) {
-		return c.writeDirectly(command, deadline)
+		return c.writeDirectly(command, limits.Deadline)
 	}
 	if err == nil {
 		c.published.Inc()

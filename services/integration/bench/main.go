@@ -23,7 +23,7 @@ import (
 var (
 	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx")
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, owned, sustained, flood, size, mix, overload")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, owned, sustained, flood, size, mix, slow-kafka, overload")
 	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
 	against  = flag.String("against", "", "another shortline binary, such as an earlier release, to alternate plain redirects with")
 )
@@ -92,7 +92,7 @@ func run(ctx context.Context) (err error) {
 		run  func() error
 	}{
 		{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer},
-		{"owned", b.owned}, {"sustained", b.sustained}, {"mix", b.mix}, {"overload", b.overload},
+		{"owned", b.owned}, {"sustained", b.sustained}, {"mix", b.mix}, {"slow-kafka", b.slowKafka}, {"overload", b.overload},
 	} {
 		if wanted.MatchString(part.name) && ctx.Err() == nil {
 			log.Println("measuring", part.name)

@@ -19,10 +19,8 @@ var (
 	pastCapacity = []int{2500, 8192}
 )
 
-// overload asks more of a deployment than it can do, in two ways, and watches it recover.
-func (b *bench) overload() error { return errors.Join(b.slowKafka(), b.tooManyCreates()) }
-
-func (b *bench) tooManyCreates() error {
+// overload asks more of a deployment than it can do, and watches it recover.
+func (b *bench) overload() error {
 	d, err := b.deploy()
 	if err != nil {
 		return err

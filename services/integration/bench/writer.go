@@ -18,7 +18,6 @@ const (
 
 // writer lets a real writer, on one core, work off the backlog that an edge has just made on the same core.
 func (b *bench) writer() error {
-	defer b.halveRuns()()
 	edge := b.results.add("create, an edge on Kafka, beside the writer", nil)
 	if err := b.writerOnStub(edge); err != nil {
 		return err

@@ -32,6 +32,7 @@ type Intake struct {
 	inFlight  *admission.Limit
 	breakers  *breaker.Group
 	acks      []atomic.Uint64 // by partition
+	slack     admission.Slack
 }
 
 // New returns an Intake that takes a partition for down once it has acknowledged nothing for the time of silence.
@@ -42,8 +43,20 @@ func New(d *deployment.Deployment, silence time.Duration) *Intake {
 	}
 }
 
+// Limits are the times that one request has.
+type Limits struct {
+	Deadline time.Time
+	silence  time.Duration
+}
+
+// Limits gives a request that has just arrived this long, and longer while the process is short of CPU.
+func (in *Intake) Limits(arrived time.Time, allowed time.Duration) Limits {
+	slack := in.slack.Now(arrived)
+	return Limits{Deadline: arrived.Add(allowed + slack), silence: in.silence + slack/2}
+}
+
 // Publish returns nil once the drafts' commands, which share a partition, are durable.
-func (in *Intake) Publish(deadline time.Time, drafts ...link.Draft) error {
+func (in *Intake) Publish(limits Limits, drafts ...link.Draft) error {
 	// A process that lacks the overrides could give a collision's loser the winner's code again. The table knows.
 	if !in.overrides.Complete() {
 		return ErrUseTable
@@ -52,8 +65,8 @@ func (in *Intake) Publish(deadline time.Time, drafts ...link.Draft) error {
 	for i, d := range drafts {
 		messages[i] = in.log.Message(eventlog.Commands, d.ID().String(), d.CommandEvent())
 	}
-	err := in.inFlight.Do(deadline, func() error {
-		return in.breakers.For(messages[0].To).Do(func() error { return in.send(deadline, messages) })
+	err := in.inFlight.Do(limits.Deadline, func() error {
+		return in.breakers.For(messages[0].To).Do(func() error { return in.send(limits, messages) })
 	})
 	if err == nil || errors.Is(err, admission.ErrBusy) || errors.Is(err, context.DeadlineExceeded) {
 		return err
@@ -63,12 +76,12 @@ func (in *Intake) Publish(deadline time.Time, drafts ...link.Draft) error {
 
 // send gives up after the time of silence if the partition has acknowledged nothing meanwhile. If it has, it is working
 // through a queue, and gets until the deadline. Only then does the error match context.DeadlineExceeded.
-func (in *Intake) send(deadline time.Time, messages []eventlog.Message) error {
-	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+func (in *Intake) send(limits Limits, messages []eventlog.Message) error {
+	ctx, cancel := context.WithDeadline(context.Background(), limits.Deadline)
 	defer cancel()
 	acks := &in.acks[messages[0].To.Index]
 	before := acks.Load()
-	defer time.AfterFunc(in.silence, func() {
+	defer time.AfterFunc(limits.silence, func() {
 		if acks.Load() == before {
 			cancel()
 		}

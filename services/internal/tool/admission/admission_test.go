@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -60,5 +61,30 @@ func TestSlowWorkLowersThePaceAndQuickWorkRaisesIt(t *testing.T) {
 			places = append(places, fill(length))
 		}
 		assert.Equal(t, []int{16, 16, 12, 9, 6, 4, 4, 8, 16}, places)
+	})
+}
+
+// The backend does one piece of work at a time, so each place beyond the first is a place in its queue.
+func TestThePaceKeepsABackendsQueueShortForGood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pace, backend, start := admission.NewPace(4, 512), make(chan struct{}, 1), time.Now()
+		var work sync.WaitGroup
+		var longest atomic.Int64
+		for time.Since(start) < time.Minute {
+			leave, err := pace.Enter(t.Context())
+			assert.NoError(t, err)
+			work.Go(func() {
+				defer leave()
+				began := time.Now()
+				backend <- struct{}{}
+				time.Sleep(5 * time.Millisecond)
+				if began.Sub(start) > 15*time.Second {
+					longest.Store(max(longest.Load(), int64(time.Since(began))))
+				}
+				<-backend
+			})
+		}
+		work.Wait()
+		assert.Less(t, time.Duration(longest.Load()), 150*time.Millisecond)
 	})
 }

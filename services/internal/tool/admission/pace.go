@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// Work that takes less than this is never slow, however quick other work has been.
-	leastSlow = 150 * time.Millisecond
+	// Work that takes less than this is never slow, however quick other work has been. A lookup that waits
+	// this long for each of its three reads is still in time.
+	leastSlow = 60 * time.Millisecond
 	// quickestLasts is how long the quickest piece of work stays the measure, so that a backend that has moved further
 	// away is not taken for a busy one for ever.
 	quickestLasts = 10 * time.Second
@@ -49,14 +50,20 @@ func (p *Pace) Enter(ctx context.Context) (leave func(), err error) {
 func (p *Pace) leave(took time.Duration, cuts int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if took < p.quickest || time.Since(p.quickestAt) > quickestLasts {
-		p.quickest, p.quickestAt = took, time.Now()
+	limit, slow := p.limit, took > max(leastSlow, 2*p.quickest)
+	if outdated := time.Since(p.quickestAt) > quickestLasts; outdated || took < p.quickest {
+		// The new measure must not include a queue of this Pace's own making, or each would allow twice the last.
+		if outdated && !p.quickestAt.IsZero() && 2*took > leastSlow {
+			limit, p.cuts = p.least, p.cuts+1
+		}
+		p.quickest, p.quickestAt, slow = took, time.Now(), false
 	}
-	limit := p.limit
-	if slow := took > max(leastSlow, 2*p.quickest); !slow {
-		limit = min(limit+1, p.most)
-	} else if cuts == p.cuts { // work that was in flight at a cut is slow for the same reason
+	switch {
+	case cuts != p.cuts: // work that was in flight at a cut says nothing of the new bound
+	case slow:
 		limit, p.cuts = max(limit*3/4, p.least), p.cuts+1
+	default:
+		limit = min(limit+1, p.most)
 	}
 	p.owed, p.limit = p.owed+p.limit-limit, limit
 	// This work's place goes to pay what is owed, or else is free, together with any that a rise has added.

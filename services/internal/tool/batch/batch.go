@@ -8,12 +8,18 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // ErrFull means that the queue is at its bound. The item was not written.
 var ErrFull = errors.New("too many writes are waiting")
 
-const maxYields = 64
+// A batch gathers for this many turns of the scheduler at most, and this long. In a process that is short of CPU, one
+// turn can take as long as the callers will wait.
+const (
+	maxYields = 64
+	maxGather = 5 * time.Millisecond
+)
 
 // Limits bound a Queue, in the unit of the sizes given to Do.
 type Limits struct {
@@ -102,9 +108,10 @@ func (q *Queue[T]) drain() {
 // gather lets goroutines that are ready to run join the batch. The scheduler would otherwise run the flush
 // first, and on one core every batch would have one item.
 func (q *Queue[T]) gather() {
+	start := time.Now()
 	for range maxYields {
 		before := q.joins.Load()
-		if runtime.Gosched(); q.joins.Load() == before {
+		if runtime.Gosched(); q.joins.Load() == before || time.Since(start) > maxGather {
 			return
 		}
 	}
