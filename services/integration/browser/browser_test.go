@@ -92,7 +92,7 @@ func (b browser) click(selector string) {
 func (b browser) enter(selector, text string) {
 	b.t.Helper()
 	b.do(chromedp.Focus(chromedp.CSS(selector)))
-	_, err := b.eval("document.activeElement.select()")
+	_, err := b.eval("document.activeElement.select?.()")
 	require.NoError(b.t, err)
 	b.do(chromedp.KeyEvent(text))
 }

@@ -52,6 +52,7 @@ func TestThePage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { test(openBrowser(t), server, site.URL) })
 	}
+	t.Run("under a path", func(t *testing.T) { underAPath(t, binary) })
 	// This comes last, since it leaves a takedown that the admin would see.
 	t.Run("a sender", func(t *testing.T) { sender(openBrowser(t), server, site.URL) })
 }

@@ -2,6 +2,9 @@
 
 const keyName = "shortline-key";
 
+/** The path under which the server's routes are. */
+export const root = document.documentElement.dataset.root;
+
 export const hasKey = () => sessionStorage.getItem(keyName) !== null;
 /** @param {string} key */
 export const keepKey = (key) => sessionStorage.setItem(keyName, key);
@@ -17,7 +20,7 @@ export const forgetKey = () => sessionStorage.removeItem(keyName);
 export async function api(method, path, body) {
   let response;
   try {
-    response = await fetch("/api/v1" + path, {
+    response = await fetch(root + "/api/v1" + path, {
       method,
       headers: { Accept: "application/json", Authorization: "Bearer " + sessionStorage.getItem(keyName) },
       body: body && JSON.stringify(body),
@@ -33,8 +36,16 @@ export async function api(method, path, body) {
   return answer;
 }
 
-/** @param {string} code */
-export const linkPath = (code) => "/links/" + encodeURIComponent(code);
+/** @typedef {{domain?: string, code: string}} LinkID */
 
-/** @param {string} code @param {boolean} down */
-export const setTakenDown = (code, down) => api(down ? "PUT" : "DELETE", "/takedowns/" + encodeURIComponent(code));
+/** The part of a route that names a link. @param {LinkID} link @param {string} [suffix] */
+export const named = ({ domain, code }, suffix = "") => `/${encodeURIComponent(code)}${suffix}?domain=${encodeURIComponent(domain ?? "")}`;
+
+/** @param {LinkID} link @param {string} [suffix] */
+export const linkPath = (link, suffix) => "/links" + named(link, suffix);
+
+/** Where this page shows a link. @param {LinkID} link */
+export const detailHash = ({ domain, code }) => "#/links/" + encodeURIComponent(code) + (domain ? "/" + domain : "");
+
+/** @param {LinkID} link @param {boolean} down */
+export const setTakenDown = (link, down) => api(down ? "PUT" : "DELETE", "/takedowns" + named(link));

@@ -1,12 +1,12 @@
 // One link: its QR code, its clicks, and all that can be done to it.
-import { api, linkPath, setTakenDown } from "./api.js";
+import { api, linkPath, named, root, setTakenDown } from "./api.js";
 import { clone, fill, onSubmit, report, slot } from "./dom.js";
 import * as format from "./format.js";
 import { showStats } from "./stats.js";
 
-/** @param {string} code */
-export async function detailView(code) {
-  let [link, stats] = await Promise.all([api("GET", linkPath(code)), api("GET", linkPath(code) + "/stats")]);
+/** @param {import("./api.js").LinkID} id */
+export async function detailView(id) {
+  let [link, stats] = await Promise.all([api("GET", linkPath(id)), api("GET", linkPath(id, "/stats"))]);
   const view = clone("detail");
   const [heading, summary, form, dialog] = ["h1", ".split", ".edit", "dialog"].map((selector) => view.querySelector(selector));
   const [takedown, remove, outcome] = [".takedown", ".delete", ".outcome"].map((selector) => summary.querySelector(selector));
@@ -26,7 +26,7 @@ export async function detailView(code) {
   onSubmit(form, async ({ url, title, expires }) => {
     // Only what the user changed is sent: the form shows an expiry to the minute, and a title on one line.
     const changed = (name, value) => value !== form.elements[name].defaultValue.replaceAll(/[\r\n]/g, "");
-    link = await api("PATCH", linkPath(link.code), {
+    link = await api("PATCH", linkPath(link), {
       ...(changed("url", url) && { url }),
       ...(changed("title", title) && { title }),
       ...(changed("expires", expires) && { expires_at: format.fromInput(expires) }),
@@ -35,7 +35,7 @@ export async function detailView(code) {
     return link.warning ?? "Saved.";
   });
   takedown.addEventListener("click", () => report(outcome, async () => {
-    const { warning } = await setTakenDown(link.code, !link.taken_down);
+    const { warning } = await setTakenDown(link, !link.taken_down);
     link.taken_down = !link.taken_down;
     show();
     return warning;
@@ -45,7 +45,7 @@ export async function detailView(code) {
     dialog.showModal();
   });
   dialog.addEventListener("close", () => dialog.returnValue && report(outcome, async () => {
-    const { warning } = await api("DELETE", linkPath(link.code));
+    const { warning } = await api("DELETE", linkPath(link));
     if (!warning) location.hash = "#/";
     return warning;
   }));
@@ -59,7 +59,12 @@ export async function detailView(code) {
 function showSummary(summary, link) {
   const owner = link.owner ? ` by ${link.owner}` : ", shared by all who shorten this URL";
   fill(summary, { short: link.short_url, url: link.url, made: `Made ${format.date(link.created_at)}${owner}` });
-  const own = [link.external_id && `External ID ${link.external_id}`, link.purge_at && `To be purged ${format.time(link.purge_at)}`];
+  const own = [
+    link.external_id && `External ID ${link.external_id}`, link.tags.length > 0 && `Tagged ${link.tags.join(", ")}`,
+    link.starts_at && `Starts ${format.time(link.starts_at)}`, link.has_password && "Needs a password",
+    link.max_visits && `Visits limited to ${link.max_visits}`, link.rules.length > 0 && "Rules send some visitors elsewhere",
+    link.purge_at && `To be purged ${format.time(link.purge_at)}`,
+  ];
   Object.assign(slot(summary, "own"), { textContent: own.filter(Boolean).join(" · "), hidden: !own.some(Boolean) });
   slot(summary, "url").hidden = !link.url;
   slot(summary, "short").href = link.short_url;
@@ -69,7 +74,7 @@ function showSummary(summary, link) {
   if (!qr.hidden) {
     const picture = qr.querySelector("img");
     picture.onerror = () => (qr.hidden = true); // its destination is blocked
-    picture.src = qr.querySelector(".svg").href = `/qr/${link.code}.svg`;
-    qr.querySelector(".png").href = `/qr/${link.code}.png`;
+    picture.src = qr.querySelector(".svg").href = `${root}/qr${named(link, ".svg")}`;
+    qr.querySelector(".png").href = `${root}/qr${named(link, ".png")}`;
   }
 }

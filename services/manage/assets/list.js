@@ -1,5 +1,5 @@
 // The caller's links, and the form that makes one.
-import { api } from "./api.js";
+import { api, detailHash } from "./api.js";
 import { clone, onSubmit, report, slot } from "./dom.js";
 import * as format from "./format.js";
 
@@ -10,7 +10,7 @@ export async function listView() {
 
   /** @param {object[]} links @param {"append" | "prepend"} where */
   function add(links, where) {
-    rows[where](...links.filter((link) => !rows.querySelector("#link-" + link.code)).map(row));
+    rows[where](...links.filter((link) => !rows.querySelector("#" + CSS.escape(idOf(link)))).map(row));
     rows.hidden = rows.children.length === 0;
     empty.hidden = !rows.hidden;
   }
@@ -22,15 +22,25 @@ export async function listView() {
   }
 
   more.addEventListener("click", () => report(form.querySelector(".notice"), loadMore));
-  onSubmit(form, async ({ url, alias, title, expires }) => {
-    const link = await api("POST", "/links", { url, alias: alias.trim(), title, expires_at: format.fromInput(expires) });
+  onSubmit(form, async ({ url, domain, alias, title, expires }) => {
+    const link = await api("POST", "/links", { url, domain, alias: alias.trim(), title, expires_at: format.fromInput(expires) });
     add([link], "prepend");
     form.reset();
     return link.warning ?? `Created ${link.short_url}`;
   });
-  await loadMore();
+  await Promise.all([loadMore(), offerDomains(form.elements.domain)]);
   return view;
 }
+
+/** @param {HTMLSelectElement} choice */
+async function offerDomains(choice) {
+  const { domains } = await api("GET", "/domains");
+  choice.append(...domains.filter(({ host }) => host !== "default").map(({ host }) => new Option(host)));
+  choice.closest("label").hidden = choice.options.length === 1;
+}
+
+/** @param {object} link */
+const idOf = (link) => "link-" + (link.domain ? link.domain + ":" : "") + link.code;
 
 /** @param {object} link */
 function row(link) {
@@ -39,10 +49,10 @@ function row(link) {
     about: [link.title, format.withoutScheme(link.url)].filter(Boolean).join(" · "),
     clicks: format.clicks(link.clicks ?? 0),
   });
-  const id = "link-" + link.code;
+  const id = idOf(link);
   Object.assign(slot(view, "short"), { id, href: link.short_url });
   format.showState(slot(view, "state"), link);
   view.querySelector("button").dataset.copy = id;
-  Object.assign(view.querySelector(".details"), { href: "#/links/" + link.code, ariaLabel: "Details of " + link.code });
+  Object.assign(view.querySelector(".details"), { href: detailHash(link), ariaLabel: "Details of " + link.code });
   return view;
 }

@@ -5,7 +5,7 @@ import { clone, onSubmit } from "./dom.js";
 import { listView } from "./list.js";
 import { takedownsView } from "./takedowns.js";
 
-/** @type {{name: string, role: string} | undefined} */
+/** @type {{name: string, role: string, base_url: string} | undefined} */
 let caller;
 let latest = 0;
 
@@ -35,9 +35,9 @@ async function currentView() {
   if (!hasKey()) return signInView();
   try {
     caller ??= await api("GET", "/me");
-    const [, section, code] = location.hash.split("/");
-    if (section === "links" && code) return await detailView(code);
-    return await (section === "takedowns" ? takedownsView() : listView());
+    const [, section, code, domain] = location.hash.split("/");
+    if (section === "links" && code) return await detailView({ code: decodeURIComponent(code), domain });
+    return await (section === "takedowns" ? takedownsView(caller.base_url) : listView());
   } catch (error) {
     if (error.status !== 401) return clone("failure", { detail: error.message });
     signOut();
@@ -53,7 +53,7 @@ async function render() {
   main.replaceChildren(view);
   document.getElementById("bar").hidden = !caller;
   document.getElementById("who").textContent = caller ? `Signed in as ${caller.name}` : "";
-  for (const element of document.querySelectorAll("[data-admin]")) element.hidden = caller?.role !== "admin";
+  for (const element of document.querySelectorAll("[data-admin]")) element.hidden = !["admin", "moderator"].includes(caller?.role);
   for (const tab of document.querySelectorAll("#bar nav a")) {
     tab.ariaCurrent = (tab.hash === "#/takedowns") === (location.hash === "#/takedowns") ? "page" : null;
   }

@@ -1,37 +1,56 @@
-// An admin's list of takedowns, and the form that adds one.
-import { api, setTakenDown } from "./api.js";
+// A moderator's list of takedowns, and the form that adds one.
+import { api, detailHash, setTakenDown } from "./api.js";
 import { clone, onSubmit, report, slot } from "./dom.js";
 
-export async function takedownsView() {
+/** @typedef {import("./api.js").LinkID} LinkID */
+
+/** @param {string} baseURL */
+export async function takedownsView(baseURL) {
   const view = clone("takedowns");
   const [form, rows, empty] = ["form", ".rows", ".empty"].map((selector) => view.querySelector(selector));
 
   async function load() {
-    const { codes } = await api("GET", "/takedowns");
-    rows.replaceChildren(...codes.map(row));
-    rows.hidden = codes.length === 0;
+    const all = [];
+    for (let cursor = ""; cursor !== undefined; ) {
+      const page = await api("GET", "/takedowns?limit=1000&cursor=" + encodeURIComponent(cursor));
+      all.push(...page.takedowns);
+      cursor = page.next_cursor;
+    }
+    rows.replaceChildren(...all.map(row));
+    rows.hidden = all.length === 0;
     empty.hidden = !rows.hidden;
   }
-  /** @param {string} code @param {boolean} down */
-  async function change(code, down) {
-    const { warning } = await setTakenDown(code, down);
+  /** @param {LinkID} link @param {boolean} down */
+  async function change(link, down) {
+    const { warning } = await setTakenDown(link, down);
     await load();
     form.reset();
     form.elements.code.focus();
-    return warning ?? `${code} is ${down ? "taken down" : "back"}.`;
+    return warning ?? `${link.code} is ${down ? "taken down" : "back"}.`;
   }
-  /** @param {string} code */
-  function row(code) {
-    const item = clone("taken-down", { code });
-    slot(item, "code").href = "#/links/" + code;
-    item.querySelector("button").addEventListener("click", () => report(form.querySelector(".notice"), () => change(code, false)));
+  /** @param {LinkID} link */
+  function row(link) {
+    const item = clone("taken-down", { code: link.domain ? `${link.domain}/${link.code}` : link.code });
+    slot(item, "code").href = detailHash(link);
+    item.querySelector("button").addEventListener("click", () => report(form.querySelector(".notice"), () => change(link, false)));
     return item;
   }
 
-  onSubmit(form, ({ code }) => change(codeOf(code), true));
+  onSubmit(form, ({ code }) => change(linkOf(code, new URL(baseURL + "/")), true));
   await load();
   return view;
 }
 
-/** @param {string} typed a code, or a short link as it was reported */
-const codeOf = (typed) => typed.trim().split(/[?#]/)[0].replace(/[^\w-]+$/, "").split("/").pop();
+/**
+ * A short link keeps its host, so that the server refuses one that is not ours, and no other domain's link is taken for it.
+ * @param {string} typed a code, or a short link as it was reported
+ * @param {URL} base
+ * @returns {LinkID}
+ */
+function linkOf(typed, base) {
+  const text = typed.trim().replace(/^[<("']+/, "").split(/[?#&]/)[0].replace(/(?:(?![-_])[\p{P}\s>+])+$/u, "");
+  if (!/^(https?:\/\/|[^/]*[.:][^/]*\/)/i.test(text)) return { code: text };
+  const url = new URL(text.includes("://") ? text : "https://" + text);
+  const start = url.hostname === base.hostname && url.pathname.startsWith(base.pathname) ? base.pathname.length : 1;
+  return { domain: url.hostname, code: decodeURIComponent(url.pathname.slice(start)) };
+}
