@@ -15,7 +15,7 @@ import (
 
 // underAPath uses a server whose base URL has a path, and which has a second domain.
 func underAPath(t *testing.T, binary string) {
-	server := rig.NewProcess(t.TempDir(), "serve", binary, "serve", "--data", t.TempDir(), "--publish-timeout=5s", "--lookup-timeout=5s")
+	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--lookup-timeout=5s"}, rig.Unlimited("serve")...)...)
 	base := server.URL() + "/go"
 	server.Argv = append(server.Argv, "--base-url", base)
 	t.Cleanup(server.Kill)
@@ -24,7 +24,7 @@ func underAPath(t *testing.T, binary string) {
 	t.Cleanup(site.Close)
 	api, err := client.New(base, rig.AdminKey)
 	require.NoError(t, err)
-	_, err = api.PutDomain(t.Context(), client.Domain{Host: "brand.example"})
+	_, err = api.PutDomain(t.Context(), "brand.example", client.DomainSettings{})
 	require.NoError(t, err)
 	const awkward = "/a(b)'c'?d={e}|100%"
 	for _, asked := range []client.NewLink{
@@ -72,6 +72,6 @@ func underAPath(t *testing.T, binary string) {
 	b.sees(".fields .notice", "This shortener has no such domain.")
 	b.enter("[name=code]", "https://brand.example/%C3%A9t%C3%A9/2030.\r")
 	b.sees(".rows .name", "brand.example/été/2030")
-	_, err = api.Lookup(t.Context(), "été/2030")
+	_, err = api.LookUp(t.Context(), "été/2030")
 	require.NoError(t, err, "the default domain's link of that code is left alone")
 }

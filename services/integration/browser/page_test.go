@@ -215,6 +215,13 @@ func scan(t *testing.T, picture []byte) string {
 	bitmap, err := gozxing.NewBinaryBitmapFromImage(decoded)
 	require.NoError(t, err)
 	result, err := qrcode.NewQRCodeReader().Decode(bitmap, nil)
+	if err != nil {
+		// This reader takes the data of some codes for a corner mark. It then gets the code alone, with no frame to search.
+		const frame = 8
+		bitmap, err = bitmap.Crop(frame, frame, bitmap.GetWidth()-2*frame, bitmap.GetHeight()-2*frame)
+		require.NoError(t, err)
+		result, err = qrcode.NewQRCodeReader().Decode(bitmap, map[gozxing.DecodeHintType]any{gozxing.DecodeHintType_PURE_BARCODE: true})
+	}
 	require.NoError(t, err)
 	return result.GetText()
 }
