@@ -60,6 +60,8 @@ func underAPath(t *testing.T, binary string) {
 	b.do(chromedp.Navigate(base + "/manage"))
 	b.enter("[name=key]", rig.AdminKey+"\r")
 	b.enter("[name=domain]", "b")
+	b.enter("[name=url]", "https://https://example.com/brand\r")
+	b.await(`document.querySelector(".fields .notice").classList.contains("bad")`, "true")
 	b.enter("[name=url]", "example.com/brand")
 	b.enter("[name=alias]", "été/2030\r")
 	b.sees(".fields .notice", "Created https://brand.example/%C3%A9t%C3%A9/2030")

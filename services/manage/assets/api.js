@@ -22,7 +22,8 @@ export async function api(method, path, body) {
   try {
     response = await fetch(root + "/api/v1" + path, {
       method,
-      headers: { Accept: "application/json", Authorization: "Bearer " + sessionStorage.getItem(keyName) },
+      // Strict handling refuses a mistyped URL, where a program would only be warned of it.
+      headers: { Accept: "application/json", Prefer: "handling=strict", Authorization: "Bearer " + sessionStorage.getItem(keyName) },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(20_000),
     });

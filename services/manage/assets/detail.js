@@ -15,7 +15,7 @@ export async function detailView(id) {
     heading.textContent = link.title || link.code;
     showSummary(summary, link);
     takedown.textContent = link.taken_down ? "Put back" : "Take down";
-    form.hidden = remove.hidden = link.kind === "hash" || link.erased;
+    form.hidden = remove.hidden = link.kind === "hash" || link.erased || link.deleted;
     takedown.disabled = link.erased && link.kind === "hash";
     form.elements.url.defaultValue = link.url;
     form.elements.title.defaultValue = link.title;

@@ -25,14 +25,22 @@ export function toInput(time) {
   return new Date(t - t.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-/** @param {{erased?: boolean, taken_down: boolean, expires_at: string | null}} link */
-export const isLive = (link) => !link.erased && !link.taken_down && !(link.expires_at && new Date(link.expires_at) <= new Date());
+/** @typedef {{erased?: boolean, deleted: boolean, blocked?: boolean, taken_down: boolean, expires_at: string | null}} State */
 
-/** @param {HTMLElement} badge @param {{erased?: boolean, taken_down: boolean, expires_at: string | null}} link */
+/** Why a link leads nowhere, or "". @param {State} link */
+function ending(link) {
+  if (link.erased) return "Erased";
+  if (link.taken_down) return "Taken down";
+  if (link.deleted) return "Deleted";
+  if (link.blocked) return "Blocked";
+  return link.expires_at && new Date(link.expires_at) <= new Date() ? "Expired" : "";
+}
+
+/** @param {State} link */
+export const isLive = (link) => !ending(link);
+
+/** @param {HTMLElement} badge @param {State} link */
 export function showState(badge, link) {
   badge.classList.toggle("off", !isLive(link));
-  if (link.erased) badge.textContent = "Erased";
-  else if (link.taken_down) badge.textContent = "Taken down";
-  else if (!isLive(link)) badge.textContent = "Expired";
-  else badge.textContent = link.expires_at ? "Expires " + date(link.expires_at) : "";
+  badge.textContent = ending(link) || (link.expires_at ? "Expires " + date(link.expires_at) : "");
 }

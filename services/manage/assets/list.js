@@ -45,7 +45,7 @@ const idOf = (link) => "link-" + (link.domain ? link.domain + ":" : "") + link.c
 /** @param {object} link */
 function row(link) {
   const view = clone("row", {
-    short: format.withoutScheme(link.short_url),
+    short: format.withoutScheme(decodeURI(link.short_url)),
     about: [link.title, format.withoutScheme(link.url)].filter(Boolean).join(" · "),
     clicks: format.clicks(link.clicks ?? 0),
   });
