@@ -29,7 +29,18 @@ func (w *writer) store(ctx context.Context, p eventlog.Partition, record *eventl
 		return nil, w.log.Reject(ctx, p, *record, fmt.Errorf("other links have %s and every longer code of its hash", command.Code))
 	}
 	w.count(outcome)
-	return w.links.Announce(outcome), nil
+	return append(w.announceFirstVersion(command, outcome.Link), w.links.Announce(outcome)...), nil
+}
+
+// announceFirstVersion is for a link that was changed before its command was done. Nobody else is sure to have published
+// its first version, and the event feed would lack its creation. A later repeat, which has another time, made nothing.
+func (w *writer) announceFirstVersion(command link.Draft, stored *link.Link) []eventlog.Message {
+	if stored.Version == 1 || stored.Erased || stored.CreatedMicros != command.CreatedMicros {
+		return nil
+	}
+	first := command.Clone()
+	first.Code = stored.Code // which is longer after a collision
+	return w.links.Announce(links.Outcome{Link: first})
 }
 
 func (w *writer) count(outcome links.Outcome) {
