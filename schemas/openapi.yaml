@@ -16,6 +16,7 @@ tags:
   - name: follow
   - name: links
   - name: domains
+  - name: events
   - name: admin
   - name: service
 paths:
@@ -623,6 +624,79 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         <<: *keyedErrors
+  /api/v1/events:
+    get:
+      operationId: listEvents
+      tags: [events]
+      summary: The next events of the log, which keeps 7 days of links' changes and clicks
+      description: It answers at once, and with no events if there is nothing new. An event may come twice, with the same id.
+      security: *keyed
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - name: since
+          in: query
+          description: Where to start if there is no cursor. It is now, a day in UTC or an RFC 3339 time. By default, the oldest event.
+          schema: { type: string }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+      responses:
+        "200":
+          description: A page. It may be short, even empty, while there are more.
+          content: { application/json: { schema: { $ref: "#/components/schemas/EventPage" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "410":
+          description: The log no longer has the cursor's place, so events may have been missed.
+          content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }, text/html: {} }
+        <<: *keyedErrors
+  /api/v1/webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [events]
+      summary: The webhooks and how their deliveries stand, without their secrets
+      security: *keyed
+      responses:
+        "200":
+          description: All of them, newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [webhooks]
+                properties: { webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } } }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+    post:
+      operationId: createWebhook
+      tags: [events]
+      summary: Have the events posted to a URL
+      description: >-
+        Each request's body is an object whose field events is a list of Event. It is signed as Standard Webhooks says, and is sent
+        until the receiver answers with 2xx. A deployment may have 20 webhooks.
+      security: *keyed
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewWebhook" } } }
+      responses:
+        "201":
+          description: The webhook. Its secret is never shown again.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Webhook" } } }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+  /api/v1/webhooks/{id}:
+    delete:
+      operationId: deleteWebhook
+      tags: [events]
+      summary: Delete a webhook
+      security: *keyed
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "204": { description: It is deleted. A batch that is under way may still arrive. }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
   /api/v1/backup:
     get:
       operationId: backUp
@@ -738,6 +812,65 @@ components:
         title: { type: string }
         status: { type: integer }
         detail: { type: string, description: "The cause, as a sentence." }
+    EventPage:
+      type: object
+      required: [events, next_cursor, more]
+      properties:
+        events: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next_cursor: { type: string, description: "Where to go on, now or later." }
+        more: { type: boolean, description: False once the page has reached the end of the log. }
+    Event:
+      type: object
+      required: [id, time, type, domain, code, owner, external_id, tags]
+      properties:
+        id: { type: string, description: The same each time that this event comes. }
+        time: { type: string, format: date-time }
+        type: { type: string, description: "link.created, link.updated, link.deleted or clicks. Later releases may add types." }
+        domain: { type: string, description: Empty for the default domain. }
+        code: { type: string }
+        owner: { type: string, description: Empty for a hash link. }
+        external_id: { type: string }
+        tags: { type: array, items: { type: string } }
+        erased: { type: boolean, description: "The link has been erased or purged by now, so the event has no url, title, external_id or tags." }
+        version: { type: integer, format: int64, description: "Of a link's event. They may come out of order, and the highest is the link's state." }
+        url: { type: string }
+        title: { type: string }
+        taken_down: { type: boolean }
+        visitor: { $ref: "#/components/schemas/Visitor" }
+        count: { type: integer, format: int64, description: The clicks of this kind of visitor in about a second. }
+    Visitor:
+      type: object
+      description: A kind of client, in an event of clicks. An empty field is unknown.
+      required: [bot, browser, device, system, referrer, country]
+      properties:
+        bot: { type: boolean }
+        browser: { type: string }
+        device: { type: string }
+        system: { type: string, description: The operating system. }
+        referrer: { type: string, description: A host. }
+        country: { type: string }
+    NewWebhook:
+      type: object
+      required: [url]
+      properties:
+        url: { type: string, maxLength: 2048, description: A non-public address needs --webhook-allow-private. }
+        since: { type: string, default: now, description: "Where its events start: now, a day in UTC or an RFC 3339 time." }
+    Webhook:
+      type: object
+      required: [id, url, created_at, failures]
+      properties:
+        id: { type: string }
+        url: { type: string }
+        created_at: { type: string, format: date-time }
+        secret: { type: string, description: Only in the answer to its creation. }
+        last_success_at: { type: string, format: date-time }
+        failures: { type: integer, description: The tries that have failed in a row. }
+        last_error: { type: string, description: It stays after a success. }
+        last_error_at: { type: string, format: date-time }
+        records_behind: { type: integer, format: int64, description: "The log's records that are yet to be delivered, in a list. Left out if the log can't tell." }
+        behind_since: { type: string, format: date-time, description: When the receiver last had every event. Left out while it has. }
+        overtaken_at: { type: string, format: date-time, description: "When the log was last found to have lost the webhook's place, so that events may have been missed." }
+        warning: { type: string }
     ShortenRequest: &shortenRequest
       type: object
       required: [url]

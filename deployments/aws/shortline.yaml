@@ -170,6 +170,7 @@ Resources:
             Action: ["kafka-cluster:WriteData"]
             Resource:
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
 
   WriterKafkaPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -192,6 +193,7 @@ Resources:
             Resource:
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.clicks" }] }]
           - Effect: Allow
             Action: ["kafka-cluster:WriteData"]
@@ -257,6 +259,8 @@ Resources:
             Resource:
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.clicks" }] }]
           - Effect: Allow
             Action: ["kafka-cluster:WriteData"]
             Resource:

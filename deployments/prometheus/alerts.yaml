@@ -74,3 +74,12 @@ groups:
         for: 10m
         labels: { severity: ticket }
         annotations: { summary: "Clicks are going uncounted." }
+      - alert: ShortlineWebhookBehind
+        expr: max(shortline_webhook_behind_seconds) > 900
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "A webhook's receiver has lacked events for over 15 minutes." }
+      - alert: ShortlineWebhookOvertaken
+        expr: max(shortline_webhooks_overtaken) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "The log has lost a webhook's place, so its receiver may have missed events." }

@@ -161,3 +161,21 @@ tests:
         exp_alerts:
           - exp_labels: { action: store a link, severity: page }
             exp_annotations: { summary: "A service has been failing at the same work for over a minute." }
+  - interval: 1m
+    input_series:
+      - { series: 'shortline_webhook_behind_seconds{instance="a"}', values: 0+60x30 }
+      - { series: 'shortline_webhook_behind_seconds{instance="b"}', values: 0x30 }
+      - { series: 'shortline_webhooks_overtaken', values: 0x10 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlineWebhookBehind, eval_time: 15m }
+      - alertname: ShortlineWebhookBehind
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "A webhook's receiver has lacked events for over 15 minutes." }
+      - { alertname: ShortlineWebhookOvertaken, eval_time: 5m }
+      - alertname: ShortlineWebhookOvertaken
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "The log has lost a webhook's place, so its receiver may have missed events." }

@@ -27,9 +27,11 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
+	"github.com/shortline-dev/shortline/services/internal/state/feed"
 	"github.com/shortline-dev/shortline/services/internal/state/intake"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 	"github.com/shortline-dev/shortline/services/internal/web/site"
@@ -51,6 +53,8 @@ type Config struct {
 	Proxies httpd.Proxies
 	Rate    ratelimit.Rate
 	Keys    *apikey.Checker
+	// Receivers says where a webhook may lead.
+	Receivers webhooks.Policy
 	// Backup copies the embedded backends, and is nil for others. Its result writes the copy out, and must be called once.
 	Backup func(withAdminKey bool) (write func(io.Writer) error, err error)
 }
@@ -67,6 +71,7 @@ type service struct {
 	links         *links.Catalog
 	overrides     *overrides.Set
 	intake        *intake.Intake
+	feed          *feed.Feed
 	trail         *audit.Trail
 	logger        *slog.Logger
 	now           func() time.Time
@@ -103,6 +108,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
 	}
+	s.feed = feed.New(s.log, s.links, s.logger, s.now)
 	s.routes = s.newRoutes()
 	mux.HandleRoute("api", httpd.Route{Admit: s.admit})
 	mux.HandleRoute("api/v1/batch", httpd.Route{Admit: s.admit, MaxBodyBytes: maxBatchBytes})

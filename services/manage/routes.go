@@ -53,6 +53,10 @@ func (s *service) newRoutes() map[string]map[string]route {
 		"keys":   {"GET": {admins, s.listKeys}, "POST": {admins, s.createKey}},
 		"keys/*": {"DELETE": {admins, s.revokeKey}},
 
+		"events":     {"GET": {admins, inTurn(semaphore.NewWeighted(bulkRequests), s.listEvents)}},
+		"webhooks":   {"GET": {admins, s.listWebhooks}, "POST": {admins, s.createWebhook}},
+		"webhooks/*": {"DELETE": {admins, s.deleteWebhook}},
+
 		"backup": {"GET": {admins, s.backup}},
 	}
 }

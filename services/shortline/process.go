@@ -15,6 +15,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/internal/web/site"
 )
@@ -32,6 +33,9 @@ type processFlags struct {
 	CORSOrigins    []string `group:"Server" name:"cors-origins" placeholder:"ORIGIN" help:"Origins, with commas, whose scripts may call this server, or * for all."`
 	AdminKey       string   `group:"Server" placeholder:"KEY" help:"The first API key, with the role admin. A data folder makes its own."`
 	HTTPMB         int      `group:"Server" name:"http-mb" default:"96" help:"Memory for connections, requests and answers, in MiB. Each MiB holds 28 connections."`
+
+	WebhookAllowPrivate bool `group:"Server" help:"Let webhooks lead to private, loopback and other non-public addresses. Both manage and the writer need it."`
+
 	backendFlags
 }
 
@@ -43,6 +47,8 @@ type process struct {
 	proxies httpd.Proxies
 	origins []string
 	keys    *apikey.Checker
+	// receivers says where a webhook may lead.
+	receivers webhooks.Policy
 	// ownBaseURL is false if the base URL is only a guess from --listen.
 	ownBaseURL bool
 	ready      func() error
@@ -121,6 +127,7 @@ func (f processFlags) wire(p *process, services []service) error {
 	p.mux = httpd.NewMux(p.deployment.Logger, p.metrics, func() error { return p.ready() })
 	p.mux.SetMemory(f.HTTPMB)
 	p.mux.AllowOrigins(p.origins)
+	p.receivers = webhooks.Policy{AllowPrivate: f.WebhookAllowPrivate, LookUp: net.DefaultResolver.LookupNetIP}
 	p.policy.IsDomain = p.deployment.Overrides.IsDomain
 	site.New(p.policy, p.proxies, p.deployment.Overrides).Register(p.mux)
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

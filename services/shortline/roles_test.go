@@ -13,6 +13,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/client"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks/webhooktest"
 )
 
 // Who may call a route. "stranger" is a user with another owner, who gets 404 where a route names a link that is not theirs.
@@ -57,6 +58,11 @@ var access = map[string]struct{ who, target, body string }{
 	"POST /keys":          {who: onlyAdmins, body: `{"name":"new"}`},
 	"DELETE /keys/{name}": {who: onlyAdmins, target: "/keys/spare"},
 
+	"GET /events":           {who: onlyAdmins},
+	"GET /webhooks":         {who: onlyAdmins},
+	"POST /webhooks":        {who: onlyAdmins, body: `{"url":"{receiver}"}`},
+	"DELETE /webhooks/{id}": {who: onlyAdmins, target: "/webhooks/{webhook}"},
+
 	"GET /backup": {who: onlyAdmins},
 }
 
@@ -83,7 +89,9 @@ func (s server) expiredKey(role client.Role) (token string) {
 
 func TestEveryRouteWithEveryKey(t *testing.T) {
 	t.Parallel()
-	s := start(t, "serve", embeddedFlags(t)...)
+	receiver := webhooktest.Start(t)
+	s := start(t, "serve", append(embeddedFlags(t), allowPrivate)...)
+	hooks := strings.NewReplacer("{receiver}", receiver.URL, "{webhook}", s.newWebhook(receiver).ID)
 	keys := map[string]string{"stranger": s.newKey("stranger"), "expired": s.expiredKey(client.Admin), "none": ""}
 	for _, role := range []client.Role{client.Admin, client.User, client.Reader, client.Moderator} {
 		keys[string(role)] = s.issue(client.NewKey{Name: "a-" + string(role), Role: role, Owner: map[client.Role]string{client.User: "team", client.Reader: "team"}[role]})
@@ -102,7 +110,7 @@ func TestEveryRouteWithEveryKey(t *testing.T) {
 				if namesLink {
 					target = strings.Replace(target, "{code}", s.create(`"url":"example.com","owner":"team"`).Text("code"), 1)
 				}
-				answer := s.raw.Do(method, "/api/v1"+target, row.body, "Authorization: Bearer "+key)
+				answer := s.raw.Do(method, "/api/v1"+hooks.Replace(target), hooks.Replace(row.body), "Authorization: Bearer "+key)
 				about := fmt.Sprintf("%s %s by %s: %.200s", method, path, holder, answer.Body)
 				switch who := strings.Fields(row.who); {
 				case holder == "expired" || holder == "none":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/follow"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks"
 	"github.com/shortline-dev/shortline/services/internal/tool/geoip"
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 	"github.com/shortline-dev/shortline/services/manage"
@@ -162,12 +163,16 @@ func (f writerFlags) Validate() error {
 }
 
 func (f writerFlags) wire(p *process) error {
+	dispatcher := webhooks.NewDispatcher(p.deployment, webhooks.Config{
+		AllowPrivate: p.receivers.AllowPrivate, Interval: byBackend(p, time.Second, 250*time.Millisecond),
+	})
 	p.background = append(p.background,
 		func(ctx context.Context) error {
 			most := cmp.Or(f.WriterConcurrency, byBackend(p, 512, 4096))
 			// A data folder gains from large commits, and its reads wait for none.
 			return writer.Run(ctx, p.deployment, writer.Config{
 				LeastAtOnce: byBackend(p, 16, most), MostAtOnce: most, SweepInterval: byBackend(p, 10*time.Second, time.Second),
+				Alone: dispatcher.Run,
 			})
 		},
 		func(ctx context.Context) error {
@@ -187,7 +192,7 @@ func (f manageFlags) Validate() error {
 
 func (f manageFlags) wire(p *process) error {
 	config := manage.Config{
-		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys,
+		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys, Receivers: p.receivers,
 		Rate: ratelimit.Rate{PerSecond: f.APIRate, Burst: f.APIBurst},
 	}
 	if p.folder != nil {

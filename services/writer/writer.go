@@ -28,6 +28,8 @@ type Config struct {
 	// The writer works on MostAtOnce commands at once, and on as few as LeastAtOnce while the table is slow.
 	LeastAtOnce, MostAtOnce int
 	SweepInterval           time.Duration
+	// Alone, if it is set, runs in one writer at a time: the one that has the first partition, for as long as it has.
+	Alone func(context.Context)
 }
 
 type writer struct {
@@ -48,9 +50,12 @@ func Run(ctx context.Context, d *deployment.Deployment, config Config) error {
 		storing: d.Retries.New("store a link"), sweeping: d.Retries.New("purge links"),
 	}
 	return d.Log.Consume(ctx, pending.WriterGroup, eventlog.Commands, func(ctx context.Context, claim eventlog.Claim) {
-		var sweeper sync.WaitGroup
-		defer sweeper.Wait()
-		sweeper.Go(func() { w.sweep(ctx, claim.Partition.Index) })
+		var beside sync.WaitGroup
+		defer beside.Wait()
+		beside.Go(func() { w.sweep(ctx, claim.Partition.Index) })
+		if claim.Partition.Index == 0 && config.Alone != nil {
+			beside.Go(func() { config.Alone(ctx) })
+		}
 		w.work(ctx, claim)
 	})
 }

@@ -75,11 +75,12 @@ func startCluster(t *testing.T, binary, dir string) *cluster {
 	c.Deployment, err = rig.NewDeployment(binary, dir, c.kafka.Addrs, "http://"+c.tableWire.Addr, partitions)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	forWebhooks := c.webhookFlags()
 	for range 2 {
-		c.writers = append(c.writers, c.add(t, "writer", "--click-interval=1s", "--writer-concurrency=32"))
+		c.writers = append(c.writers, c.add(t, "writer", append(forWebhooks, "--click-interval=1s", "--writer-concurrency=32")...))
 		c.shorten = append(c.shorten, c.add(t, "shorten"))
 		c.follow = append(c.follow, c.add(t, "follow", "--cache-mb=64", "--replay=all"))
-		c.manage = append(c.manage, c.add(t, "manage", "--dynamodb-endpoint", "http://"+c.tableWire.Addr+managePath))
+		c.manage = append(c.manage, c.add(t, "manage", append(forWebhooks, "--dynamodb-endpoint", "http://"+c.tableWire.Addr+managePath)...))
 	}
 	return c
 }

@@ -50,7 +50,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	logs := watchLogs(t, dir)
 	tr := &traffic{cluster: startCluster(t, *binary, dir), began: time.Now()}
 	random := rand.New(rand.NewPCG(*seed, 0))
-	faults := slices.DeleteFunc(tr.catalogue(t.Context(), random), func(f fault) bool { return !chosen.MatchString(f.name) })
+	faults := slices.DeleteFunc(append(tr.catalogue(t.Context(), random), tr.webhookFaults(t)...), func(f fault) bool { return !chosen.MatchString(f.name) })
 	require.NotEmpty(t, faults, "-only matches no fault")
 	least.Rows = OutageRows
 	if *only != "" {

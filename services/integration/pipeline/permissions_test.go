@@ -15,9 +15,11 @@ import (
 
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 
+	"github.com/shortline-dev/shortline/pkg/client"
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks/webhooktest"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
 
@@ -126,6 +128,7 @@ func allow(t *testing.T, acls []kafkago.ACLEntry) {
 
 func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	t.Parallel()
+	const allowPrivate = "--webhook-allow-private"
 	d := deploySecurely(t)
 	as := func(user string, flags ...string) []string {
 		return append(login("plain", user, backends.SASLPassword), flags...)
@@ -144,7 +147,7 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	assert.NotContains(t, out, "level=WARN", "it only warns if it may not read the topics' settings")
 
 	// With no writer yet, only the commands have the link.
-	shorten, follow, manage := start(t, d, "shorten", as("shorten")...), start(t, d, "follow", as("follow")...), start(t, d, "manage", as("manage")...)
+	shorten, follow, manage := start(t, d, "shorten", as("shorten")...), start(t, d, "follow", as("follow")...), start(t, d, "manage", as("manage", allowPrivate)...)
 	urls := someURLs(1)
 	code := shortenAll(t, shorten, urls)[0]
 	assert.Equal(t, 1.0, metric(t, shorten, `shortline_creates_total{by="log"}`))
@@ -162,7 +165,7 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	rival := dt.Rival(code, "https://example.com/rival", "spare")
 	require.NoError(t, events.Send(t.Context(), events.Message(eventlog.Commands, code, rival.CommandEvent())))
 	require.NoError(t, d.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Commands}, eventlog.Record{Value: []byte("corrupt")}))
-	writer := start(t, d, "writer", as("writer", "--click-interval=100ms")...)
+	writer := start(t, d, "writer", as("writer", "--click-interval=100ms", allowPrivate)...)
 	require.NoError(t, d.AwaitWriter())
 	require.NoError(t, rig.Await(func() error {
 		var stats struct{ Clicks int }
@@ -183,6 +186,21 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 
 	requireStatus(t, http.StatusNoContent, manage.API("DELETE", "/links/"+owned.Code()+"?erase=true", nil))
 	require.NoError(t, rig.Await(func() error { return follow.Follow(owned.Code()).Is(http.StatusGone, "") }))
+
+	receiver := webhooktest.Start(t)
+	var hook client.Webhook
+	require.NoError(t, json.Unmarshal(manage.API("POST", "/webhooks", map[string]string{"url": receiver.URL, "since": "2001-01-01"}).Body, &hook))
+	receiver.Trust(hook.Secret)
+	require.NoError(t, rig.Await(func() error {
+		var page client.EventPage
+		if answer := manage.API("GET", "/events", nil); json.Unmarshal(answer.Body, &page) != nil || page.More || len(page.Events) == 0 {
+			return fmt.Errorf("the feed is not whole: %s", answer.Body)
+		}
+		if got := len(receiver.Events()); got < len(page.Events) {
+			return fmt.Errorf("the webhook has %d of %d events", got, len(page.Events))
+		}
+		return nil
+	}))
 
 	for _, source := range []string{"--from-table", "--since=all"} {
 		_, err := d.Run("replay", as("setup", source)...)

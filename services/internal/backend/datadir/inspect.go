@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -143,6 +144,9 @@ func (f *Found) open(ctx context.Context) (err error) {
 // hasSoundData keeps out what the services could neither read nor replace. Keys and settings are events, a link's
 // later fields are Protobuf, an alias item has a code, and statistics are CBOR.
 func hasSoundData(item table.Item) bool {
+	if strings.HasPrefix(item.Address.Partition, "#webhook") { // their list and their progress are JSON
+		return json.Valid(item.Data)
+	}
 	if strings.HasPrefix(item.Address.Partition, "#") {
 		e, err := event.Unmarshal(item.Data)
 		return err == nil && cmp.Or(e.GetSettings().GetVersion(), e.GetApiKey().GetVersion()) == item.Version &&

@@ -82,7 +82,8 @@ func (c *Client) PartitionOf(topic Topic, key []byte) Partition {
 type Message struct {
 	To         Partition
 	Key, Value []byte
-	// OnlyWarms is set if no edge would show anything wrong without it.
+	// OnlyWarms is set if no edge would show anything wrong without it, so it is the first to be dropped. The event
+	// feed would still lack it.
 	OnlyWarms bool
 }
 

@@ -1,0 +1,142 @@
+package feed
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+)
+
+// The types of event.
+const (
+	linkCreated = "link.created"
+	linkUpdated = "link.updated"
+	linkDeleted = "link.deleted"
+	clicked     = "clicks"
+)
+
+// entry is an event as readers get it. It names each field that it shows, so a new one of a link stays private.
+type entry struct {
+	ID         string    `json:"id"`
+	Time       time.Time `json:"time"`
+	Type       string    `json:"type"`
+	Domain     string    `json:"domain"`
+	Code       string    `json:"code"`
+	Owner      string    `json:"owner"`
+	ExternalID string    `json:"external_id"`
+	Tags       []string  `json:"tags"`
+	Erased     bool      `json:"erased,omitempty"`
+
+	Version   uint64 `json:"version,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Title     string `json:"title,omitempty"`
+	TakenDown bool   `json:"taken_down,omitempty"`
+
+	Visitor *visitor `json:"visitor,omitempty"`
+	Count   uint32   `json:"count,omitempty"`
+
+	// created tells the link of a link's event from a later one that got its code after a purge.
+	created int64
+	// after is the place of a reader that has had this event.
+	after place
+}
+
+type visitor struct {
+	Bot      bool   `json:"bot"`
+	Browser  string `json:"browser"`
+	Device   string `json:"device"`
+	System   string `json:"system"`
+	Referrer string `json:"referrer"`
+	Country  string `json:"country"`
+}
+
+func (e *entry) link() link.ID { return link.ID{Domain: e.Domain, Code: e.Code} }
+
+// erase takes out all that an erasure removes from a link.
+func (e *entry) erase() { e.Erased, e.URL, e.Title, e.ExternalID, e.Tags = true, "", "", "", nil }
+
+func (e *entry) encode() json.RawMessage {
+	if e.Tags == nil {
+		e.Tags = []string{}
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(e) // only a time past the year 9999 could fail, and decoding refuses those
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// idOf makes an event's ID from what the event is, and never from where it is, since the log may have it twice.
+// Readers keep IDs, so the facts that go into one must never change.
+func idOf(facts string) string {
+	sum := sha256.Sum256([]byte(facts))
+	return hex.EncodeToString(sum[:16])
+}
+
+// decode returns a record's events. Its error matches event.ErrCorrupt or event.ErrNewer.
+func decode(topic eventlog.Topic, record eventlog.Record) ([]entry, error) {
+	if topic == eventlog.Clicks {
+		return decodeClicks(record.Value)
+	}
+	l, err := link.Decode(record.Value)
+	if err != nil {
+		return nil, err
+	}
+	e := entry{
+		Time: link.Time(min(record.Time.UnixMicro(), link.LastMicros)), Type: linkUpdated, Domain: l.Domain, Code: l.Code,
+		Owner: l.Owner, ExternalID: l.ExternalId, Tags: l.Tags, Erased: l.Erased,
+		Version: l.Version, URL: l.Url, Title: l.Title, TakenDown: l.TakenDown, created: l.CreatedMicros,
+	}
+	switch {
+	case l.Deleted || l.Erased:
+		e.Type = linkDeleted
+	case l.Version == 1:
+		e.Type, e.Time = linkCreated, link.Time(l.CreatedMicros)
+	}
+	// A purge erases a link before any new version is stored, so the version alone doesn't tell the two states apart.
+	e.ID = idOf(fmt.Sprintf("link %q %d %d %t", l.ID().String(), l.CreatedMicros, l.Version, l.Erased))
+	return []entry{e}, nil
+}
+
+var errBadClicks = fmt.Errorf("%w: not a valid record of clicks", event.ErrCorrupt)
+
+func decodeClicks(value []byte) ([]entry, error) {
+	e, err := event.Unmarshal(value)
+	if err != nil {
+		return nil, err
+	}
+	r := e.GetClicks()
+	if r == nil || len(r.VisitorIndexes) != len(r.Codes) || len(r.Counts) != len(r.Codes) || len(r.Codes) > math.MaxUint16 ||
+		r.CountedMicros <= 0 || r.CountedMicros > link.LastMicros {
+		return nil, errBadClicks
+	}
+	visitors, encoded := make([]visitor, len(r.Visitors)), make([][]byte, len(r.Visitors))
+	for i, v := range r.Visitors {
+		visitors[i] = visitor{Bot: v.Bot, Browser: v.Browser, Device: v.Device, System: v.System, Referrer: v.ReferrerHost, Country: v.Country}
+		encoded[i], _ = proto.MarshalOptions{Deterministic: true}.Marshal(v) // it has just been decoded
+	}
+	entries, earlier := make([]entry, 0, len(r.Codes)), make(map[string]int, len(r.Codes))
+	for i, name := range r.Codes {
+		id, kind := link.ParseID(name), r.VisitorIndexes[i]
+		if !id.IsValid() || int(kind) >= len(visitors) {
+			return nil, errBadClicks
+		}
+		// A count's index in its record is no part of its ID, since a backup leaves out the counts of erased links.
+		facts := fmt.Sprintf("clicks %d %d %q %x ", r.Source, r.Sequence, name, encoded[kind])
+		entries = append(entries, entry{
+			ID: idOf(fmt.Sprint(facts, earlier[facts])), Time: link.Time(r.CountedMicros), Type: clicked,
+			Domain: id.Domain, Code: id.Code, Visitor: &visitors[kind], Count: r.Counts[i],
+		})
+		earlier[facts]++
+	}
+	return entries, nil
+}

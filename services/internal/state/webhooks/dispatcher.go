@@ -1,0 +1,148 @@
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/feed"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
+)
+
+// overtakenAlarm is how long the metric counts a webhook that the log has overtaken.
+const overtakenAlarm = time.Hour
+
+// Config is all that differs between dispatchers.
+type Config struct {
+	AllowPrivate bool
+	// Interval is how often to look for new webhooks and new events. It is the first wait after a failure too.
+	Interval time.Duration
+}
+
+// Dispatcher runs a courier for each webhook, so that none waits for another's receiver.
+type Dispatcher struct {
+	register  Register
+	feed      *feed.Feed
+	transport *http.Transport
+	interval  time.Duration
+	logger    *slog.Logger
+	now       func() time.Time
+
+	delivered, failed prometheus.Counter
+	warnings          sync.Map // an action to its *rate.Sometimes
+
+	mu       sync.Mutex
+	couriers map[string]*courier // by the webhook's ID
+}
+
+// NewDispatcher does no I/O.
+func NewDispatcher(from *deployment.Deployment, config Config) *Dispatcher {
+	metrics := promauto.With(from.Registry)
+	batches := metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "shortline_webhook_batches_total", Help: "Batches sent to webhooks, by whether the receiver took them.",
+	}, []string{"result"})
+	d := &Dispatcher{
+		register: Register{from.Table}, feed: feed.New(from.Log, from.Links, from.Logger, from.Now),
+		transport: newTransport(config.AllowPrivate), interval: config.Interval, logger: from.Logger, now: from.Now,
+		delivered: batches.WithLabelValues("delivered"), failed: batches.WithLabelValues("failed"), couriers: map[string]*courier{},
+	}
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "shortline_webhook_behind_seconds", Help: "How long ago the webhook that is furthest behind last had every event.",
+	}, d.longestBehind)
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "shortline_webhooks_overtaken", Help: "Webhooks whose place the log has lost within the last hour.",
+	}, d.countOvertaken)
+	return d
+}
+
+// Run delivers until ctx ends. One process at a time should run it. Two that overlap send some batches twice, and lose none.
+func (d *Dispatcher) Run(ctx context.Context) {
+	defer d.transport.CloseIdleConnections()
+	var running sync.WaitGroup
+	defer running.Wait()
+	stops := map[string]context.CancelCauseFunc{}
+	for alive := true; alive; alive = retry.Sleep(ctx, d.interval) {
+		round, cancel := context.WithTimeout(ctx, backendTimeout)
+		hooks, err := d.register.List(round)
+		if cancel(); err != nil {
+			d.report("look for webhooks", err)
+			continue
+		}
+		for _, hook := range hooks {
+			if stops[hook.ID] == nil {
+				ctx, stop := context.WithCancelCause(ctx)
+				stops[hook.ID] = stop
+				running.Go(func() { d.serve(ctx, hook) })
+			}
+		}
+		for id, stop := range stops {
+			if indexOf(hooks, id) < 0 {
+				stop(errDeleted)
+				delete(stops, id)
+			}
+		}
+	}
+}
+
+var errDeleted = errors.New("the webhook is deleted")
+
+func (d *Dispatcher) serve(ctx context.Context, hook Hook) {
+	c := d.newCourier(hook)
+	d.mu.Lock()
+	d.couriers[hook.ID] = c
+	d.mu.Unlock()
+	c.run(ctx)
+	d.mu.Lock()
+	delete(d.couriers, hook.ID)
+	d.mu.Unlock()
+	if errors.Is(context.Cause(ctx), errDeleted) && c.stored.Version != 0 {
+		// An item that stays, as when no writer runs just now, is small and holds neither the URL nor the secret.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishGrace)
+		defer cancel()
+		d.report("delete a webhook's progress", d.register.Table.Delete(ctx, progressAddress(hook.ID), c.stored.Version))
+	}
+}
+
+// report logs an error, if there is one, now and then. It uses no Retrier: a receiver that is down must not make the
+// writer count as stuck, or turn it unready.
+func (d *Dispatcher) report(action string, err error) {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return
+	}
+	warn, _ := d.warnings.LoadOrStore(action, &rate.Sometimes{Interval: time.Minute})
+	warn.(*rate.Sometimes).Do(func() { d.logger.Warn("cannot "+action, "error", err) })
+}
+
+func (d *Dispatcher) running() []*courier {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Collect(maps.Values(d.couriers))
+}
+
+func (d *Dispatcher) longestBehind() (seconds float64) {
+	for _, c := range d.running() {
+		if since := c.shown.Load().BehindSince; !since.IsZero() {
+			seconds = max(seconds, d.now().Sub(since).Seconds())
+		}
+	}
+	return seconds
+}
+
+func (d *Dispatcher) countOvertaken() (count float64) {
+	for _, c := range d.running() {
+		if d.now().Sub(c.shown.Load().Overtaken) < overtakenAlarm {
+			count++
+		}
+	}
+	return count
+}

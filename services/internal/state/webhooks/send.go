@@ -1,0 +1,108 @@
+package webhooks
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const (
+	sendTimeout = 15 * time.Second
+	// maxAnswerBytes is for an answer's head, and again for its body, which is read only to keep the connection.
+	maxAnswerBytes = 32 << 10
+)
+
+// Secret is the key as Standard Webhooks writes it.
+func (h Hook) Secret() string { return "whsec_" + base64.StdEncoding.EncodeToString(h.Key) }
+
+// newTransport is used with no http.Client, so nothing follows a redirect. It has no proxy, whatever the environment
+// says: a proxy would connect to addresses that were never checked.
+func newTransport(allowPrivate bool) *http.Transport {
+	dialer := &net.Dialer{Timeout: sendTimeout}
+	if !allowPrivate {
+		dialer.Control = dialOnlyPublic
+	}
+	return &http.Transport{
+		DialContext: dialer.DialContext, TLSHandshakeTimeout: sendTimeout, IdleConnTimeout: 30 * time.Second,
+		MaxResponseHeaderBytes: maxAnswerBytes, DisableCompression: true,
+	}
+}
+
+// refusal is an answer other than 2xx. It keeps none of the receiver's own words.
+type refusal struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (r *refusal) Error() string {
+	if r.status/100 == 3 {
+		return fmt.Sprintf("it answered %d, and no redirect is followed", r.status)
+	}
+	return fmt.Sprintf("it answered %d", r.status)
+}
+
+// send posts one batch, and returns nil if the receiver has acknowledged it.
+func send(ctx context.Context, transport http.RoundTripper, hook Hook, events []json.RawMessage) error {
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+	body := bodyOf(events)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Shortline")
+	// This marks the request as safe to repeat, and sends no header. The transport then tries a new connection if the
+	// receiver has just closed an idle one.
+	request.Header["Idempotency-Key"] = nil
+	sign(request.Header, hook, body, time.Now())
+	answer, err := transport.RoundTrip(request)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it did not answer within %v", sendTimeout)
+	}
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	// The status is the whole answer, so a body that never ends may hold the next batch up only briefly.
+	defer time.AfterFunc(time.Second, cancel).Stop()
+	_, _ = io.CopyN(io.Discard, answer.Body, maxAnswerBytes)
+	if answer.StatusCode/100 == 2 {
+		return nil
+	}
+	seconds, _ := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16) // 0 if it is missing or a date
+	return &refusal{answer.StatusCode, time.Duration(seconds) * time.Second}
+}
+
+func bodyOf(events []json.RawMessage) []byte {
+	body := []byte(`{"events":[`)
+	for i, event := range events {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = append(body, event...)
+	}
+	return append(body, "]}"...)
+}
+
+// sign adds the headers of Standard Webhooks. The ID comes from the body, so the same batch always has the same one.
+func sign(header http.Header, hook Hook, body []byte, now time.Time) {
+	sum := sha256.Sum256(body)
+	id, timestamp := fmt.Sprintf("msg_%x", sum[:16]), strconv.FormatInt(now.Unix(), 10)
+	mac := hmac.New(sha256.New, hook.Key)
+	mac.Write([]byte(id + "." + timestamp + "."))
+	mac.Write(body)
+	header.Set("Webhook-Id", id)
+	header.Set("Webhook-Timestamp", timestamp)
+	header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+}

@@ -1,0 +1,108 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/state/feed"
+	"github.com/shortline-dev/shortline/services/internal/state/webhooks"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+)
+
+const unresolvedWebhook = "The URL's host has no address just now. Events wait until it has a public one."
+
+type webhookJSON struct {
+	ID        string    `json:"id"`
+	URL       string    `json:"url"`
+	CreatedAt time.Time `json:"created_at"`
+	// Secret is in the answer to its creation only.
+	Secret        string    `json:"secret,omitempty"`
+	LastSuccessAt time.Time `json:"last_success_at,omitzero"`
+	Failures      int       `json:"failures"`
+	LastError     string    `json:"last_error,omitempty"`
+	LastErrorAt   time.Time `json:"last_error_at,omitzero"`
+	// RecordsBehind is left out while the log can't tell.
+	RecordsBehind *int64    `json:"records_behind,omitempty"`
+	BehindSince   time.Time `json:"behind_since,omitzero"`
+	OvertakenAt   time.Time `json:"overtaken_at,omitzero"`
+	Warning       string    `json:"warning,omitempty"`
+}
+
+func webhookJSONOf(hook webhooks.Hook, p webhooks.Progress) webhookJSON {
+	return webhookJSON{
+		ID: hook.ID, URL: hook.URL, CreatedAt: hook.Created, LastSuccessAt: p.LastSuccess,
+		Failures: p.Failures, LastError: p.LastError, LastErrorAt: p.LastErrorAt, BehindSince: p.BehindSince, OvertakenAt: p.Overtaken,
+	}
+}
+
+func (s *service) webhooks() webhooks.Register { return webhooks.Register{Table: s.table} }
+
+func (s *service) createWebhook(ctx context.Context, r request) (int, any, error) {
+	var asked struct {
+		URL   string `json:"url"`
+		Since string `json:"since"`
+	}
+	if err := decode(r.http.PostBody(), &asked); err != nil {
+		return 0, nil, err
+	}
+	url, unresolved, err := s.Receivers.Check(ctx, asked.URL)
+	if err != nil {
+		return 0, nil, err
+	}
+	// The place is fixed before the answer, so every later event is delivered, however late a writer takes the webhook up.
+	start, err := s.startOfFeed(ctx, cmp.Or(strings.TrimSpace(asked.Since), sinceNow))
+	if err != nil {
+		return 0, nil, err
+	}
+	hook, err := s.webhooks().Add(ctx, url, start, s.now())
+	if err != nil {
+		return 0, nil, err
+	}
+	s.audit(r, "webhook.created", hook.ID)
+	shown := webhookJSONOf(hook, webhooks.Progress{})
+	if shown.Secret = hook.Secret(); unresolved {
+		shown.Warning = unresolvedWebhook
+	}
+	return fasthttp.StatusCreated, shown, nil
+}
+
+func (s *service) listWebhooks(ctx context.Context, _ request) (int, any, error) {
+	hooks, err := s.webhooks().List(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	shown, cursors := make([]webhookJSON, len(hooks)), make([]feed.Cursor, len(hooks))
+	for i, hook := range hooks {
+		progress, err := s.webhooks().Progress(ctx, hook)
+		if err != nil {
+			return 0, nil, err
+		}
+		shown[i] = webhookJSONOf(hook, progress)
+		cursors[i], _ = feed.ParseCursor(progress.Cursor) // Behind refuses the zero Cursor that a later release's gives
+	}
+	// This comes from the log and not from the writer, so it grows even while no writer runs.
+	if behind, err := s.feed.Behind(ctx, cursors); err == nil {
+		for i := range shown {
+			shown[i].RecordsBehind = &behind[i]
+		}
+	}
+	return fasthttp.StatusOK, map[string]any{"webhooks": shown}, nil
+}
+
+func (s *service) deleteWebhook(ctx context.Context, r request) (int, any, error) {
+	hook, err := s.webhooks().Remove(ctx, strings.ToLower(r.name))
+	if errors.Is(err, table.ErrNotFound) {
+		return 0, nil, httpd.NewProblem(fasthttp.StatusNotFound, "No webhook has this ID.")
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	s.audit(r, "webhook.deleted", hook.ID)
+	return fasthttp.StatusNoContent, nil, nil
+}
