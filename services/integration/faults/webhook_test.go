@@ -86,7 +86,7 @@ func (tr *traffic) killReceiver(t *testing.T, hold func()) (err error) {
 	}
 	t.Logf("the receiver is owed %d versions of links and %d counts of clicks", len(want.versions), len(want.clicks))
 	want.urls = urls
-	return rig.AwaitFor(2*rig.Patience, func() error { return want.missingFrom(receiver.Events()) })
+	return rig.Await(func() error { return want.missingFrom(receiver.Events()) })
 }
 
 func unless(holds bool, complaint string) error {
@@ -102,7 +102,7 @@ func (tr *traffic) whileDeliveryMoves(ctx context.Context, admin *client.Client,
 	findDeliverer := func(among []*service) (found *service, err error) {
 		err = rig.Await(func() error {
 			hooks, err := admin.Webhooks(ctx)
-			if err != nil || hooks[0].Failures == 0 {
+			if err != nil || hooks[0].Failures == 0 || !strings.Contains(hooks[0].LastError, "receiver") {
 				return cmp.Or(err, errors.New("no delivery has failed"))
 			}
 			delivering := slices.DeleteFunc(slices.Clone(among), func(s *service) bool {

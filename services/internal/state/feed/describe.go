@@ -19,10 +19,7 @@ const readsAtOnce = 32
 
 // describe asks the table about the entries' links. The log keeps what has been erased, and knows no owner of a click.
 func (r *reading) describe(ctx context.Context, p eventlog.Partition, entries []entry) error {
-	switch {
-	case len(entries) == 0:
-		return nil
-	case p.Topic == eventlog.Clicks:
+	if p.Topic == eventlog.Clicks {
 		return r.describeClicks(ctx, p.Index, entries)
 	}
 	// Few links have more than one event of these, so a cache would save nothing.

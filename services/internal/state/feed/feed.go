@@ -28,14 +28,15 @@ type Feed struct {
 	// partitions are those of links and then those of clicks, in the order of a cursor's places.
 	partitions []eventlog.Partition
 	// caches has one for each partition of clicks.
-	caches []*cache
-	warn   rate.Sometimes
+	caches   []*cache
+	pageTime time.Duration
+	warn     rate.Sometimes
 }
 
 // New does no I/O.
 func New(log *eventlog.Client, catalog *links.Catalog, logger *slog.Logger, now func() time.Time) *Feed {
 	f := &Feed{
-		log: log, links: catalog, logger: logger, now: now, warn: rate.Sometimes{Interval: 10 * time.Second},
+		log: log, links: catalog, logger: logger, now: now, pageTime: usualPageTime, warn: rate.Sometimes{Interval: 10 * time.Second},
 		partitions: slices.Concat(log.Partitions(eventlog.Links), log.Partitions(eventlog.Clicks)),
 	}
 	for _, p := range log.Partitions(eventlog.Links) {

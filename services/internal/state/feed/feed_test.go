@@ -133,6 +133,24 @@ func TestNoEventIsShownWhileTheTableCannotSayWhatIsErased(t *testing.T) {
 	assert.ErrorIs(t, err, dt.ErrDown)
 }
 
+func TestASlowOrFailingTableMakesAPageShort(t *testing.T) {
+	w := newWorld(t)
+	d := w.CommandIn(0, "https://example.com/")
+	outcome, err := w.Links.Create(t.Context(), d)
+	require.NoError(t, err)
+	require.NoError(t, w.Log.Send(t.Context(), slices.Repeat(w.Links.Announce(outcome), 3*describedAtOnce)...))
+	w.process.On(dt.Get, func(_ context.Context, _ string, do func() error) error {
+		w.process.Break(dt.Get)
+		return do()
+	})
+	assert.Len(t, w.page(1000), describedAtOnce)
+	w.process.Mend(dt.Get)
+	w.feed.pageTime = -1
+	assert.Len(t, w.page(1000), describedAtOnce)
+	assert.Len(t, w.page(1000), describedAtOnce)
+	assert.Empty(t, w.page(1000))
+}
+
 func TestClicksHaveTheLabelsOfAPendingLinkAndThenOfItsEdits(t *testing.T) {
 	w := newWorld(t)
 	d := w.Owned("sms-1", "https://example.com/", `,"tags":["spring"]`)

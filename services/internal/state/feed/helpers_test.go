@@ -29,6 +29,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{Backends: dt.New(t), t: t}
 	w.process = w.Join()
 	w.feed = New(w.process.Log, w.process.Links, w.Deployment.Logger, w.Now)
+	w.feed.pageTime = dt.Patience // so that a busy machine cuts no page short
 	w.rewind()
 	return w
 }

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
 
 const (
-	// A page that has got anywhere turns to no further partition after pageTime, or once it has read pageReadBytes.
-	pageTime      = time.Second
-	pageReadBytes = 8 << 20
+	// A page that has got anywhere ends after usualPageTime, or once it has read pageReadBytes of the log.
+	usualPageTime   = time.Second
+	pageReadBytes   = 8 << 20
+	describedAtOnce = 2 * readsAtOnce
 	// partitionTimeout keeps a partition that hangs from using up the caller's time.
 	partitionTimeout = 4 * time.Second
 )
@@ -61,6 +61,7 @@ type reading struct {
 	ends        []eventlog.Position
 	unknownEnds []error
 
+	began                time.Time
 	readBytes, pageBytes int
 	moved, full          bool
 }
@@ -74,10 +75,8 @@ func (f *Feed) read(ctx context.Context, request Request, until []place) (Page, 
 	r.page = Page{Events: []json.RawMessage{}, Next: Cursor{slices.Clone(from.places), from.turn}}
 	r.ends, r.unknownEnds = f.ends(ctx)
 	var trouble error
-	for step, began := 0, time.Now(); step < len(f.partitions); step++ {
-		if r.full || r.moved && (r.readBytes >= pageReadBytes || time.Since(began) > pageTime) {
-			break
-		}
+	r.began = time.Now()
+	for step := 0; step < len(f.partitions) && !r.isDone() && (r.readBytes < pageReadBytes || !r.moved); step++ {
 		i := (from.turn + step) % len(f.partitions)
 		err := r.readPartition(ctx, i)
 		if errors.Is(err, errLost) {
@@ -120,66 +119,47 @@ func (r *reading) readPartition(ctx context.Context, i int) error {
 		r.readBytes += len(record.Value)
 	}
 	entries, after, newer := r.unpack(p, *at, records, next)
-	if err := r.describe(ctx, p, entries); err != nil {
-		return err
+	// The table is asked about a few at a time. So a slow one makes the page short, and what it has answered is never wasted.
+	for chunk := range slices.Chunk(entries, describedAtOnce) {
+		if r.isDone() {
+			return nil
+		}
+		if err := r.describe(ctx, p, chunk); err != nil {
+			return err
+		}
+		for j := range chunk {
+			if !r.add(&chunk[j], records[0].Time) {
+				return nil
+			}
+			r.advance(i, chunk[j].after)
+		}
 	}
-	before := *at
-	if *at = r.add(entries, *at, after); *at != before {
-		r.moved, r.page.Next.turn = true, (i+1)%len(r.partitions)
-	}
-	if len(entries) > 0 && (r.page.Oldest.IsZero() || records[0].Time.Before(r.page.Oldest)) {
-		r.page.Oldest = records[0].Time
-	}
+	r.advance(i, after)
 	return newer
 }
 
-// unpack returns as many of the records' events as the page has room for, and the place after them. It steps over a
-// corrupt record, which no release will ever read, and stops with an error at one of a newer format.
-func (r *reading) unpack(p eventlog.Partition, at place, records []eventlog.Record, next eventlog.Position) (entries []entry, _ place, _ error) {
-	room := r.Limit - len(r.page.Events)
-	for _, record := range records {
-		all, err := decode(p.Topic, record)
-		if errors.Is(err, event.ErrNewer) {
-			return entries, at, err
-		}
-		if err != nil {
-			r.warn.Do(func() {
-				r.logger.Warn("the event feed steps over a corrupt record", "partition", p.String(), "offset", record.Offset, "error", err)
-			})
-		}
-		taken := 0
-		if record.Offset == at.Offset {
-			taken = at.taken
-		}
-		passed := place{Position: at.At(record.Offset + 1), mark: markOf(at.Term, record)}
-		for ; taken < len(all); taken++ {
-			if len(entries) == room {
-				return entries, at, nil
-			}
-			if at = passed; taken+1 < len(all) {
-				at.Offset, at.taken = record.Offset, taken+1
-			}
-			all[taken].after = at
-			entries = append(entries, all[taken])
-		}
-		at = passed
-	}
-	if next.Offset > at.Offset { // offsets may have gaps
-		at = place{Position: next}
-	}
-	return entries, at, nil
+// isDone reports whether the page should take no more events.
+func (r *reading) isDone() bool {
+	return r.full || len(r.page.Events) == r.Limit || r.moved && time.Since(r.began) > r.pageTime
 }
 
-// add puts entries on the page, and returns the place after those that fit: afterAll, if they all did.
-func (r *reading) add(entries []entry, at, afterAll place) place {
-	for i := range entries {
-		encoded := entries[i].encode()
-		if r.pageBytes += len(encoded) + len(","); r.pageBytes > r.MaxBytes && len(r.page.Events) > 0 {
-			r.full = true
-			return at
-		}
-		r.page.Events, at = append(r.page.Events, encoded), entries[i].after
+// add reports whether the page had room for an event, which was appended at this time or later.
+func (r *reading) add(e *entry, appended time.Time) bool {
+	encoded := e.encode()
+	r.pageBytes += len(encoded) + len(",")
+	if r.full = r.pageBytes > r.MaxBytes && len(r.page.Events) > 0; r.full {
+		return false
 	}
-	r.full = len(r.page.Events) == r.Limit
-	return afterAll
+	if len(r.page.Events) == 0 || appended.Before(r.page.Oldest) {
+		r.page.Oldest = appended
+	}
+	r.page.Events = append(r.page.Events, encoded)
+	return true
+}
+
+// advance moves the page's place in a partition, which has then had its turn.
+func (r *reading) advance(i int, to place) {
+	if next := &r.page.Next; next.places[i] != to {
+		next.places[i], next.turn, r.moved = to, (i+1)%len(next.places), true
+	}
 }
