@@ -113,11 +113,11 @@ func TestAMoveKeepsOwnedLinksAndTombstones(t *testing.T) {
 		}
 		dt.Await(t, "the writer", func() bool { return len(exported(t, from)) == 5 })
 		file := from.command("", "export").out
-		assert.Contains(t, file, ",'007,2999-02-01T00:00:00Z,false\n")
+		assert.Contains(t, file, ",'007,2999-02-01T00:00:00Z,false,")
 
-		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, from.command(file, "import", "-"))
-		assert.Equal(t, result{out: "Imported: 5. Already there: 0. Refused: 0.\n"}, to.command(file, "import", "-"))
-		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, to.command(file, "import", "-"))
+		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, from.imports(file))
+		assert.Equal(t, result{out: "Imported: 5. Already there: 0. Refused: 0.\n"}, to.imports(file))
+		assert.Equal(t, result{out: "Imported: 0. Already there: 5. Refused: 0.\n"}, to.imports(file))
 		assert.Equal(t, exported(t, from), exported(t, to))
 		key = to.newKey("team")
 		to.api(key, 409, "POST", "/links", `{"url":"example.com","alias":"chosen"}`)
@@ -129,14 +129,14 @@ func TestAMoveKeepsOwnedLinksAndTombstones(t *testing.T) {
 func TestAFileOfExternalIDsIsSafeToImportTwice(t *testing.T) {
 	onBothBackends(t, func(t *testing.T, s server) {
 		const file = "url,external_id\nexample.com/first,007\nexample.com/first,7\nexample.com/first,7\n"
-		assert.Equal(t, result{out: "Dry run. Would import: 2. Already there: 1. Refused: 0.\n"}, s.command(file, "import", "-", "--dry-run"))
+		assert.Equal(t, result{out: "Dry run. Would import: 2. Already there: 1. Refused: 0.\n"}, s.imports(file, "--dry-run"))
 		assert.Empty(t, exported(t, s))
-		got := s.command(file, "import", "-")
+		got := s.imports(file)
 		assert.Zero(t, got.status, got.err)
-		assert.Equal(t, got, s.command(file, "import", "-"))
+		assert.Equal(t, got, s.imports(file))
 		for _, l := range awaitListed(t, s.client(adminKey), 2) {
 			assert.Contains(t, got.out, l.ShortURL+"\t"+first+"\t"+l.ExternalID+"\n")
 		}
-		assert.Contains(t, s.command(file, "import", "-", "--dry-run").out, "Would import: 0. Already there: 3.")
+		assert.Contains(t, s.imports(file, "--dry-run").out, "Would import: 0. Already there: 3.")
 	})
 }

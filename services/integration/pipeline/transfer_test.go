@@ -37,7 +37,7 @@ func TestMovingFromEmbeddedKeepsEveryLink(t *testing.T) {
 
 	d := deploy(t)
 	to, follow := start(t, d, "manage"), start(t, d, "follow")
-	assert.Equal(t, "Imported: 1500. Already there: 0. Refused: 0.\n", against(to, against(from, "", "export"), "import", "-"))
+	assert.Contains(t, against(to, against(from, "", "export"), "import", "-"), "\nImported: 1500. Already there: 0. Refused: 0.\n")
 	assert.Equal(t, rows(from), rows(to))
 	followAll(t, follow, codes[1:], urls[1:])
 	require.NoError(t, rig.Await(func() error { return follow.Follow(codes[0]).Is(http.StatusGone, "") }))

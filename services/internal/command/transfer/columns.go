@@ -7,54 +7,18 @@ import (
 	"unicode"
 )
 
-// Field is something that a column can hold.
-type Field string
-
-// The fields that a flag can map. A code may be a whole short link. Extra codes are more names of one link.
-const (
-	URL        Field = "url"
-	Code       Field = "code"
-	ExtraCodes Field = "extra-codes"
-	Title      Field = "title"
-	Created    Field = "created"
-	Expires    Field = "expires"
-	Clicks     Field = "clicks"
-	ExternalID Field = "external-id"
-)
-
-const (
-	shortLink Field = "short-link"
-	status    Field = "status"
-	purge     Field = "purge"
-	// Only Shortline's own export has these.
-	kind      Field = "kind"
-	owner     Field = "owner"
-	anyCase   Field = "anycase"
-	takenDown Field = "takendown"
-	deleted   Field = "deleted"
-	erased    Field = "erased"
-)
-
 // Ignore, as a column's name, leaves a field unread.
 const Ignore = "-"
 
-// knownNames has each field's usual headers, folded, the likeliest first.
-var knownNames = map[Field][]string{
-	URL:        {"longurl", "destinationurl", "originalurl", "targeturl", "longlink", "destination", "target", "url", "urls"},
-	Code:       {"shortcode", "code", "keyword", "slug", "alias", "backhalf"},
-	shortLink:  {"shorturl", "shortlink", "bitlink", "link"},
-	ExtraCodes: {"customlink", "customlinks", "custombitlinks"},
-	Title:      {"title"},
-	Created:    {"createdat", "datecreated", "created", "creationdate", "createdon", "timestamp", "date"},
-	Expires:    {"expiresat", "expires", "expiry", "validuntil"},
-	Clicks:     {"clicks", "visits", "hits", "engagements", "totalclicks", "visitcount", "visitscount"},
-	ExternalID: {"externalid"},
-	status:     {"status"},
-	purge:      {"purgeat"},
+// columns says what each column of a header is taken for.
+type columns struct {
+	header  []string
+	product *product
+	// places has the index of each field that the file has.
+	places map[Field]int
+	// ignored has the indexes that a flag leaves unread.
+	ignored map[int]bool
 }
-
-// columns is the place of each field that a file has.
-type columns map[Field]int
 
 // fold makes "Created at", "created_at" and "createdAt" one name. A unit in brackets is left out.
 func fold(name string) string {
@@ -70,56 +34,112 @@ func fold(name string) string {
 }
 
 // matchColumns reads a row as a header. What is given by name comes first.
-func matchColumns(header []string, given map[Field]string) columns {
-	folded := make([]string, len(header))
-	for i, name := range header {
-		folded[i] = fold(name)
+func matchColumns(header []string, options Options) columns {
+	c := columns{header: header, places: map[Field]int{}, ignored: map[int]bool{}}
+	free := make([]string, len(header))
+	for i := range header {
+		free[i] = fold(c.label(i))
 	}
-	c := columns{}
+	c.product = productOf(free)
 	claim := func(field Field, names ...string) {
 		for _, name := range names {
-			if i := slices.Index(folded, name); i >= 0 && name != "" && !c.has(field) {
-				c[field], folded[i] = i, ""
+			if i := slices.Index(free, name); i >= 0 && name != "" && !c.has(field) {
+				c.places[field], free[i] = i, ""
 			}
 		}
 	}
-	for field, name := range given {
-		claim(field, fold(name))
-	}
-	for field, names := range knownNames {
-		if given[field] == "" && (field != shortLink || given[Code] == "") {
-			claim(field, names...)
+	ignore := func(names ...string) {
+		for i, name := range free {
+			if name != "" && slices.Contains(names, name) {
+				c.ignored[i], free[i] = true, ""
+			}
 		}
 	}
-	if given[Code] == "" && !c.has(Code) && c.has(URL) && fold(header[c[URL]]) == "target" {
-		claim(Code, "source") // elsewhere it is a campaign's source
+	given := options.Columns
+	for _, f := range fields {
+		claim(f.Field, fold(given[f.Field]))
 	}
-	if slices.Contains(folded, string(anyCase)) || slices.Contains(folded, string(takenDown)) {
-		for _, field := range []Field{kind, owner, anyCase, takenDown, deleted, erased} {
-			claim(field, string(field))
+	for _, name := range options.IgnoredColumns {
+		ignore(fold(name))
+	}
+	for _, f := range fields {
+		names := slices.Concat(f.names, c.product.names[f.Field])
+		switch {
+		case f.Field == Clicks && c.product == shortline && given[Clicks] == Ignore:
+			ignore("clicks") // its "visits" are something else
+		case given[f.Field] == Ignore, given[partOf[f.Field]] == Ignore:
+			ignore(names...)
+		case given[f.Field] == "":
+			claim(f.Field, names...)
 		}
 	}
-	if i, ok := c[shortLink]; ok && !c.has(URL) && given[URL] == "" && len(header) == 1 && fold(header[i]) == "link" {
-		return columns{URL: i}
+	if i, ok := c.places[shortLink]; ok && !c.has(URL) && given[URL] == "" && len(header) == 1 && fold(header[i]) == "link" {
+		c.places = map[Field]int{URL: i}
 	}
 	return c
 }
 
-func (c columns) has(field Field) bool {
-	_, ok := c[field]
+func (c *columns) has(field Field) bool {
+	_, ok := c.places[field]
 	return ok
 }
 
+func (c *columns) cell(cells []string, field Field) string {
+	if i, ok := c.places[field]; ok {
+		return cellAt(cells, i)
+	}
+	return ""
+}
+
+func cellAt(cells []string, i int) string {
+	if i < len(cells) {
+		return cells[i]
+	}
+	return ""
+}
+
+func (c *columns) indexes() []int {
+	all := make([]int, len(c.header))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// unread returns the indexes of the columns that no field has.
+func (c *columns) unread() []int {
+	unread := c.indexes()
+	for _, taken := range c.places {
+		unread = slices.DeleteFunc(unread, func(i int) bool { return i == taken })
+	}
+	return unread
+}
+
+// label is what messages and flags call a column.
+func (c *columns) label(i int) string {
+	if c.header[i] == "" {
+		return fmt.Sprintf("column %d", i+1)
+	}
+	return c.header[i]
+}
+
+func (c *columns) labelOf(field Field) string { return c.label(c.places[field]) }
+
 // check refuses a header that lacks a column asked for, or that has one of its columns twice.
-func (c columns) check(header []string, given map[Field]string) error {
-	for field, name := range given {
+func (c *columns) check(options Options) error {
+	for field, name := range options.Columns {
 		if name != "" && name != Ignore && !c.has(field) {
-			return fmt.Errorf("--%s-column: the header has no column %q, only %.200q", field, name, header)
+			return fmt.Errorf("--%s-column: the header has no column %q, only %.200q", field, name, c.header)
 		}
 	}
-	for _, i := range c {
-		if slices.ContainsFunc(header[i+1:], func(other string) bool { return strings.EqualFold(other, header[i]) }) {
-			return fmt.Errorf("the header has the column %q twice: rename one", header[i])
+	for _, name := range options.IgnoredColumns {
+		if !slices.ContainsFunc(c.indexes(), func(i int) bool { return fold(c.label(i)) == fold(name) }) {
+			return fmt.Errorf("--ignore-columns: the header has no column %q, only %.200q", name, c.header)
+		}
+	}
+	for _, i := range c.places {
+		if c.header[i] != "" && slices.ContainsFunc(c.header[i+1:], func(other string) bool { return strings.EqualFold(other, c.header[i]) }) {
+			return fmt.Errorf("the header has the column %q twice: rename one", c.header[i])
 		}
 	}
 	return nil

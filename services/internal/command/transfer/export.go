@@ -1,4 +1,4 @@
-// Package transfer moves links in and out of a server as CSV.
+// Package transfer exports a server's links as CSV, and imports those and other shorteners' files.
 package transfer
 
 import (
@@ -20,6 +20,7 @@ import (
 var exportHeader = []string{
 	"code", "short_url", "url", "title", "created_at", "expires_at", "clicks", "kind", "owner", "any_case", "taken_down", "deleted",
 	"external_id", "purge_at", "erased",
+	"domain", "tags", "starts_at", "expired_url", "forward_query", "rules", "max_visits", "visits", "password_hash",
 }
 
 // Export writes links as CSV, and returns their number. If the first page fails it writes nothing.
@@ -37,6 +38,8 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 			strconv.FormatUint(l.Clicks, 10), string(l.Kind), l.Owner,
 			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
 			externalIDCell(l.ExternalID), formatTime(l.PurgeAt), strconv.FormatBool(l.Erased),
+			guard(l.Domain), listCell(l.Tags.Items()), formatTime(l.StartsAt), l.ExpiredURL, strconv.FormatBool(l.ForwardQuery),
+			listCell(l.Rules.Items()), limitCell(l, l.MaxVisits), limitCell(l, l.Visits), l.PasswordHash,
 		})
 		if err != nil {
 			return count, err
@@ -52,6 +55,26 @@ func formatTime(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339Nano)
+}
+
+// limitCell is empty for a link that has no limit of visits.
+func limitCell(l client.Link, count uint64) string {
+	if l.MaxVisits == 0 {
+		return ""
+	}
+	return strconv.FormatUint(count, 10)
+}
+
+// listCell writes JSON, since a tag may hold any separator. It leaves "&" as it is, so the longest rules fit in a line.
+func listCell[T string | client.Rule](items []T) string {
+	if len(items) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(items) // neither type has a value that JSON refuses
+	return terminal.Escape(strings.TrimSpace(text.String()))
 }
 
 // guarded are the starts of a formula, and the apostrophe itself so that unguard can tell ours from a user's.

@@ -3,6 +3,8 @@ package transfer
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
@@ -11,7 +13,7 @@ import (
 const (
 	// headerLines is how far down the header may be.
 	headerLines = 30
-	// sampleLines are read ahead to learn whether dates start with the day.
+	// sampleLines are read ahead to learn whether dates start with the day, and what the unread columns hold.
 	sampleLines = 2000
 	sampleBytes = 4 << 20
 	separators  = ",;\t|"
@@ -19,94 +21,128 @@ const (
 
 // layout is how a file is written. With no header it is a list of URLs.
 type layout struct {
+	columns
 	separator rune
-	header    []string
-	columns   columns
 	dateOrder DateOrder
 }
 
 // readLayout leaves lines at the first row.
 func readLayout(lines *lineReader, options Options) (layout, error) {
-	if first, _ := lines.peek(0); strings.HasPrefix(first.text, "PK\x03\x04") || strings.Contains(first.text, "\x00") {
-		return layout{}, errors.New(`the file is not plain text: save it as "CSV UTF-8"`)
-	}
 	if options.List {
-		return layout{}, nil
+		return layout{columns: columns{product: unknownProduct}}, nil
 	}
-	var best layout
-	var end int
-	// The header is the row that names the most fields, since a title above it may name one by chance.
+	best, end := findHeader(lines, options)
+	if best.header == nil {
+		return best, checkList(lines, options)
+	}
+	lines.skip(end)
+	return best, nil
+}
+
+// findHeader returns the row that names the most fields, since a title above it may name one by chance.
+func findHeader(lines *lineReader, options Options) (best layout, end int) {
+	best.product = unknownProduct
 	for i := range headerLines {
-		if _, more := lines.peek(i); !more {
+		next, more := lines.peek(i)
+		if !more {
 			break
 		}
 		for _, separator := range separators {
 			cells, count, _ := lines.record(i, separator)
-			c := matchColumns(cells, options.Columns)
-			if c.has(URL) && (len(c) > len(best.columns) || i+count == end && len(cells) > len(best.header)) {
-				best, end = layout{separator: separator, header: cells, columns: c}, i+count
+			c := matchColumns(cells, options)
+			if c.has(URL) && (len(c.places) > len(best.places) || i+count == end && len(cells) > len(best.header)) {
+				best, end = layout{columns: c, separator: separator}, i+count
 			}
 		}
-		if next, _ := lines.peek(i); strings.Contains(next.text, "://") && best.header != nil {
+		if strings.Contains(next.text, "://") && best.header != nil {
 			break // the rows have begun
 		}
 	}
-	if best.header == nil {
-		return layout{}, checkList(lines, options)
-	}
-	lines.skip(end)
-	best.dateOrder = options.DateOrder
-	if best.dateOrder == "" {
-		best.dateOrder = best.guessDateOrder(lines)
-	}
-	return best, best.columns.check(best.header, options.Columns)
+	return best, end
 }
+
+// endsInCode matches a line that may be a URL and a code, and not one URL with a comma or a space in it.
+var endsInCode = regexp.MustCompile(`[,;| ] *"?/?[\pL\d][\pL\d_-]{0,63}"?$`).MatchString
 
 // checkList refuses a table whose header is missing or unknown. Its rows would pass for URLs with commas.
 func checkList(lines *lineReader, options Options) error {
+	if first, _ := lines.peek(0); (errors.Is(first.err, errNotUTF8) || errors.Is(first.err, errNotEncoded)) && !strings.Contains(first.text, "://") {
+		return fmt.Errorf("line %d: %w", first.number, first.err) // it may be the header
+	}
 	for field, name := range options.Columns {
 		if name != "" && name != Ignore {
 			return fmt.Errorf("--%s-column: no row near the top has both a column %q and one of destinations (--url-column)", field, name)
 		}
 	}
 	for _, separator := range separators {
-		var filled, split int
+		var filled, split, coded int
 		var first line
 		for i := range headerLines {
 			next, _ := lines.peek(i)
-			if text := strings.TrimSpace(next.text); text == "" || text[0] == '#' {
+			text := strings.TrimSpace(next.text)
+			if text == "" || text[0] == '#' {
 				continue
 			}
-			if cells, _, _ := lines.record(i, separator); len(cells) > 1 {
-				if split++; split == 1 {
-					first = next
-				}
-			} else if _, err := canonical.URL(next.text); err != nil {
+			cells, _, _ := lines.record(i, separator)
+			if next.cells != nil {
+				cells = strings.Split(text, "\t") // without the empty columns on the left
+			}
+			_, notURL := canonical.URL(text)
+			hasCode := next.cells == nil && notURL == nil && endsInCode(text)
+			if len(cells) <= 1 && notURL != nil {
 				continue // a title or a footer, which a table may have as well as a list
 			}
-			filled++
+			if first.number == 0 && (len(cells) > 1 || hasCode) {
+				first = next
+			}
+			filled, split, coded = filled+1, split+countIf(len(cells) > 1), coded+countIf(hasCode)
 		}
-		if split > 1 && split*5 >= filled*4 || split == 1 && filled == 1 && !strings.Contains(first.text, "://") {
+		if split > 0 && split*5 >= filled*4 || coded > 0 && coded == filled || coded > 1 && coded*3 >= filled {
 			return fmt.Errorf("line %d, %.80q, has columns, and none is known to hold the destination: name it with "+
-				"--url-column, add a header, or give --list if each line is one URL", first.number, first.text)
+				"--url-column, add a header such as url,code, or give --list if each line is one URL", first.number, first.text)
 		}
 	}
 	return nil
 }
 
-// guessDateOrder returns "" unless the first rows prove one order.
-func (l layout) guessDateOrder(lines *lineReader) DateOrder {
-	proven := map[DateOrder]bool{}
+func countIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// sample returns the cells of the first rows, and leaves them to be read.
+func (l *layout) sample(lines *lineReader) (rows [][]string) {
 	for i, size := 0, 0; i < sampleLines && size < sampleBytes; {
 		next, more := lines.peek(i)
 		if !more {
 			break
 		}
 		cells, count, _ := lines.record(i, l.separator)
-		for _, field := range []Field{Created, Expires, purge} {
+		if !l.isFiller(next, cells) && l.cell(cells, URL) != "" {
+			rows = append(rows, cells)
+		}
+		for range count {
+			next, _ = lines.peek(i)
+			i, size = i+1, size+len(next.text)
+		}
+	}
+	return rows
+}
+
+// isFiller reports whether a row is empty, a comment, or the header again.
+func (l *layout) isFiller(first line, cells []string) bool {
+	return len(cells) == 0 || slices.Equal(cells, l.header) || strings.HasPrefix(first.text, "#") && l.cell(cells, URL) == ""
+}
+
+// provenDateOrder returns "" unless the rows prove one order.
+func (l *layout) provenDateOrder(rows [][]string) DateOrder {
+	proven := map[DateOrder]bool{}
+	for _, cells := range rows {
+		for _, field := range []Field{Created, Starts, Expires, purge} {
 			proven[provenOrder(l.cell(cells, field))] = true
 		}
-		i, size = i+count, size+len(next.text)
 	}
 	switch {
 	case proven[DayFirst] == proven[MonthFirst]:
@@ -115,11 +151,4 @@ func (l layout) guessDateOrder(lines *lineReader) DateOrder {
 		return DayFirst
 	}
 	return MonthFirst
-}
-
-func (l layout) cell(cells []string, field Field) string {
-	if i, ok := l.columns[field]; ok && i < len(cells) {
-		return cells[i]
-	}
-	return ""
 }

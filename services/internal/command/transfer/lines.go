@@ -3,6 +3,7 @@ package transfer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -10,9 +11,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -26,33 +24,57 @@ const (
 
 var (
 	errLineTooLong = fmt.Errorf("the line is over %d bytes", maxLineBytes)
-	errNotUTF8     = errors.New(`the line is not UTF-8: save the file as "CSV UTF-8"`)
+	errNotUTF8     = errors.New(`the text is not UTF-8: name its encoding, as in --encoding windows-1252, or save the file as "CSV UTF-8"`)
+	errNotEncoded  = errors.New("the text is not in the encoding that --encoding names")
 	errQuote       = errors.New("a quoted cell is not closed, or has text after its closing quote")
 )
 
 type line struct {
 	number int
 	text   string
-	err    error
+	// cells is set if the file's format has already cut the line up.
+	cells []string
+	err   error
 }
 
-// lineReader reads lines that end in any of the three ways, and can look ahead.
+// lineReader reads the lines of a text, or what another format has in their place, and can look ahead.
 type lineReader struct {
-	scanner  *bufio.Scanner
-	ahead    []line
-	count    int
+	// next returns io.EOF after the last line.
+	next  func() (line, error)
+	ahead []line
+	// ended is why there are no more lines.
+	ended  error
+	buffer *bufio.Reader
+}
+
+// textLines reads lines that end in any of the three ways. Decoded says that --encoding has made r.
+func textLines(r io.Reader, decoded bool) *lineReader {
+	scanner, count := bufio.NewScanner(r), 0
+	scanner.Buffer(make([]byte, 64<<10), 2*maxLineBytes)
+	scanner.Split(new(splitter).split)
+	return &lineReader{buffer: bufio.NewReader(nil), next: func() (line, error) {
+		if !scanner.Scan() {
+			return line{}, cmp.Or(scanner.Err(), io.EOF)
+		}
+		count++
+		next := line{number: count, text: scanner.Text()}
+		switch {
+		case len(next.text) > maxLineBytes:
+			next.text, next.err = "", errLineTooLong
+		case !utf8.ValidString(next.text):
+			next.err = errNotUTF8
+		case decoded && strings.ContainsRune(next.text, utf8.RuneError):
+			next.err = errNotEncoded
+		}
+		return next, nil
+	}}
+}
+
+type splitter struct {
 	skipping bool // the rest of a line that is too long
-	buffer   *bufio.Reader
 }
 
-func newLineReader(r io.Reader) *lineReader {
-	l := &lineReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), buffer: bufio.NewReader(nil)}
-	l.scanner.Buffer(make([]byte, 64<<10), 2*maxLineBytes)
-	l.scanner.Split(l.split)
-	return l
-}
-
-func (l *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
+func (l *splitter) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
 	end := bytes.IndexAny(data, "\r\n")
 	switch {
 	case end >= 0 && (data[end] == '\n' || end+1 < len(data) || atEOF):
@@ -77,15 +99,11 @@ func (l *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, 
 
 // peek returns the line that is i after the next, unless the input ends first.
 func (l *lineReader) peek(i int) (line, bool) {
-	for len(l.ahead) <= i && l.scanner.Scan() {
-		l.count++
-		next := line{number: l.count, text: l.scanner.Text()}
-		if len(next.text) > maxLineBytes {
-			next.text, next.err = "", errLineTooLong
-		} else if !utf8.ValidString(next.text) {
-			next.err = errNotUTF8
+	for len(l.ahead) <= i && l.ended == nil {
+		var next line
+		if next, l.ended = l.next(); l.ended == nil {
+			l.ahead = append(l.ahead, next)
 		}
-		l.ahead = append(l.ahead, next)
 	}
 	if i >= len(l.ahead) {
 		return line{}, false
@@ -95,12 +113,32 @@ func (l *lineReader) peek(i int) (line, bool) {
 
 func (l *lineReader) skip(lines int) { l.ahead = l.ahead[lines:] }
 
+// readError says what kept the input from being read to its end.
+func (l *lineReader) readError() error {
+	if errors.Is(l.ended, io.EOF) {
+		return nil
+	}
+	return l.ended
+}
+
+// cutLine is a line of a format that has cells of its own.
+func cutLine(number int, cells []string) line {
+	next := line{number: number, text: strings.Join(cells, "\t"), cells: cells}
+	switch {
+	case len(next.text) > maxLineBytes:
+		return line{number: number, err: errLineTooLong}
+	case len(cells) == 0:
+		next.cells = []string{}
+	}
+	return next
+}
+
 // record parses the CSV record that starts i lines ahead, and returns how many lines it has. A record that can't
 // be read has one, so that the lines after it get their turn.
 func (l *lineReader) record(i int, separator rune) (cells []string, lines int, err error) {
 	first, _ := l.peek(i)
-	if first.err != nil {
-		return nil, 1, first.err
+	if first.err != nil || first.cells != nil {
+		return first.cells, 1, first.err
 	}
 	if !strings.Contains(first.text, `"`) {
 		return trimmed(strings.Split(first.text, string(separator))), 1, nil

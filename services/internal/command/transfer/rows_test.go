@@ -21,6 +21,7 @@ import (
 // read returns the file's links, and a message for each row that has none, or for the whole file.
 func read(text string, options Options) (links []client.NewLink, refusals []string) {
 	f, err := openFile(iotest.HalfReader(strings.NewReader(text)), options, "team")
+	defer f.close()
 	if err != nil {
 		return nil, []string{err.Error()}
 	}
@@ -40,7 +41,7 @@ var (
 )
 
 const shlink = "createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n" +
-	`2024-03-14T01:00:00+01:00,s.example,Ab1,https://s.example/Ab1,"https://example.com/a,b","Café; menu",x|y,1234` + "\n"
+	`2024-03-14T01:00:00+01:00,s.example,Ab1,https://s.example/Ab1,"https://example.com/a,b","Café; menu",,1234` + "\n"
 
 func TestOtherShortenersFiles(t *testing.T) {
 	untitled, undated, custom := want, want, want
@@ -89,14 +90,25 @@ func TestDates(t *testing.T) {
 	for _, cell := range []string{
 		"2024-03-14", "2024/03/14", "14/03/2024", "3/14/24", "14.3.2024", "14-Mar-2024", "14-Mar-24", "March 14, 2024", "14 March 2024",
 		"2024-03-13 19:00:00 -0500", "Thu, 14 Mar 2024 00:00:00 GMT", "1710374400", "1710374400000", "45365", "20240314",
+		"Thu Mar 14 2024 01:00:00 GMT+0100 (Central European Standard Time)", "Thu Mar 14 00:00:00 UTC 2024", "Thursday, March 14th, 2024 at 12:00 am",
+		"2024-03-14 00:00:00+00", "2024-03-14 05:30:00.000 +05:30", "2024-03-14T00:00", "2024-03-13T19:00:00-0500", "2024-03-13 19:00:00 -0500 EST",
+		"13.03.2024, 23:00 -1", "3/13/2024 7 PM GMT-5", "14/Mar/2024:00:00:00 +0000", "2024.3.14", "2024年3月14日", "mar. 14, 2024", "20240314000000",
+		"1710374400.0", "1710374400000000", "2024-03-14 00:00:00 UTC", "2024-03-14 00:00:00Z", "2024-03-14T00:00:00.000", "14 MAR 2024 0:00",
 	} {
 		got, err := parseDate(cell, "")
 		assert.NoError(t, err, cell)
 		assert.Equal(t, day, got, cell)
 	}
-	for cell, cause := range map[string]string{"01/02/2024": "--date-order", "2024-03-14 10:00 EST": "offset", "31/02/2024": "not a date", "soon": "not a date"} {
+	for cell, cause := range map[string]string{"01/02/2024": "--date-order", "2024-03-14 10:00 EST": "offset", "31/02/2024": "not a date", "soon": "not a date",
+		"86400": "not a date", "2024-03-14 25:00": "not a date", "1.71E+09": "not a date", "Mar 14": "not a date", "30": "not a date",
+	} {
 		_, err := parseDate(cell, "")
 		assert.ErrorContains(t, err, cause, cell)
+	}
+	for _, cell := range []string{"0", "-1", "NULL", "0000-00-00 00:00:00", "0001-01-01T00:00:00Z", "1970-01-01 00:00:00"} {
+		got, err := parseDate(cell, "")
+		assert.NoError(t, err, cell)
+		assert.Zero(t, got, cell)
 	}
 	links, _ := read("url,date\na.example,01/02/2024\nb.example,13/02/2024", Options{})
 	require.Len(t, links, 2)
@@ -115,9 +127,8 @@ func TestABadRowCostsOnlyItself(t *testing.T) {
 	for row, cause := range map[string]string{
 		`b,"https://example.com/open,1`:                  "quote",
 		"b,https://example.com/a,b,1":                    "4 cells",
-		"b,https://example.com/\xe9,1":                   "UTF-8",
+		"b,https://example.com/\xe9,1":                   "--encoding",
 		"b,,1":                                           "nothing under",
-		"b,https://example.com/,1.5":                     "whole number",
 		"b," + strings.Repeat("x", 3*maxLineBytes) + ",": "is over",
 	} {
 		links, refusals := read("code,url,clicks\na,a.example,1\n"+row+"\nc,c.example,1\nd,\"d.example\",1", Options{})
@@ -133,10 +144,19 @@ func TestAFileThatIsUnclearIsRefused(t *testing.T) {
 		"Ziel;Name\nhttps://a.example/;a":                    "--url-column",
 		"My links\n\nZiel;Name\nhttps://a.example/;a":        "--url-column",
 		"From 1.2.24 on\nhttps://a.example/,a\nb.example,b":  "--url-column",
-		"url,url\na.example,b.example":                       "twice",
-		"PK\x03\x04":                                         "not plain text",
-		"code,short url,url\nnew,s.example/old,a.example":    "--code-column",
-		"url,status\na.example,Blocked":                      "not live",
+		"https://a.example/x,x":                              "add a header",
+		"x;https://a.example/x":                              "add a header",
+		"https://a.example/x x\nhttps://a.example/y y":       "add a header",
+		"https://a.example/x,x\nb.example\nc.example/,y":     "add a header",
+		"Z\xfcge;url\n":       "--encoding",
+		"u\x00r\x00l\x00":     "--encoding",
+		"\x1f\x8b":            "gzip",
+		"SQLite format 3\x00": "sqlite3",
+		"SET x = 1;\nCREATE TABLE public.links (":         "SELECT * FROM links;",
+		"url,url\na.example,b.example":                    "twice",
+		"PK\x03\x04":                                      "not plain text",
+		"code,short url,url\nnew,s.example/old,a.example": "--code-column",
+		"url,status\na.example,Blocked":                   "not live",
 	} {
 		links, refusals := read(file, Options{})
 		assert.Empty(t, links, file)
@@ -227,7 +247,9 @@ func TestTitlesOfAVersion1ExportAreReadAsTheyWereWritten(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May", `url,title` + "\n" + `a,'"\u001b"`, "url,external_id\na,'007"} {
+	for _, seed := range []string{shlink, "url;date\r\"a\n\";1/2/3", "a.example\nb.example", "url,date\na,1 May", `url,title` + "\n" + `a,'"\u001b"`, "url,external_id\na,'007",
+		`{"links":[{"url":"a","tags":[1],"m":{"n":null}}]}`, `{"a":"b://"}`, "map $a $b {\n~^/a$ 'b';\n}", "/a b 301", "url,tags,password,x\na,{b},c,d",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {

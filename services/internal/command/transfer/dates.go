@@ -1,0 +1,171 @@
+package transfer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DateOrder says how to read 01/02/2024.
+type DateOrder string
+
+// The two orders in use.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+var (
+	// wholeLayouts are what programs write, and are tried on a cell as it is.
+	wholeLayouts = []string{
+		time.RFC3339, time.DateTime, time.DateOnly, "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700", "20060102T150405Z0700", "20060102150405", "20060102",
+	}
+	// Any other cell is cut into a day, a time of day and a zone. The day's punctuation and weekday are left out.
+	dayLayouts   = []string{"2006 1 2", "2006 Jan 2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06", "2 January 06", "Jan 2 06"}
+	clockLayouts = []string{"15:4:5", "15:4", "3:4:5PM", "3:4PM", "3PM"}
+
+	clockAndZone = regexp.MustCompile(`(?i)(?:^|[ T,:])(?:at )?(\d{1,2}:\d\d?(?::\d\d?(?:[.,]\d+)?)?(?: ?[AP]M\b)?|\d{1,2} ?[AP]M\b)` +
+		`(?: ?(?:GMT|UTC)? ?([+-]\d{1,2}?)(?::?(\d\d))?\b)?(?: ?([A-Z]{1,5})\b)?(?: \([^)]*\))?`)
+	weekday     = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* `)
+	ordinal     = regexp.MustCompile(`(?i)(\d)(st|nd|rd|th)\b( of\b)?`)
+	numericDate = regexp.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
+	serialDate  = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
+	// unixTime is in seconds, or in thousandths, millionths or billionths of one.
+	unixTime = regexp.MustCompile(`^(\d{9,10})(\d{3}|\d{6}|\d{9})?(?:\.(\d+))?$`)
+
+	errNoDate = errors.New("it is not a date: write it like 2024-01-31 17:00")
+)
+
+func provenOrder(cell string) DateOrder {
+	m := numericDate.FindStringSubmatch(cell)
+	if m == nil {
+		return ""
+	}
+	first, _ := strconv.Atoi(m[1])
+	second, _ := strconv.Atoi(m[3])
+	switch {
+	case first > 12:
+		return DayFirst
+	case second > 12:
+		return MonthFirst
+	}
+	return ""
+}
+
+// parseDate reads a time with no zone as UTC.
+func parseDate(cell string, order DateOrder) (time.Time, error) {
+	if isFalse(cell) || cell == "-1" || cell == "infinity" || strings.HasPrefix(cell, "0000-00-00") {
+		return time.Time{}, nil
+	}
+	for _, layout := range wholeLayouts {
+		if t, err := time.Parse(layout, cell); err == nil {
+			return inRange(t)
+		}
+	}
+	if m := unixTime.FindStringSubmatch(cell); m != nil {
+		seconds, _ := strconv.ParseInt(m[1], 10, 64)
+		nanoseconds, _ := strconv.ParseInt((m[2] + m[3] + "000000000")[:9], 10, 64)
+		return inRange(time.Unix(seconds, nanoseconds))
+	}
+	if serialDate.MatchString(cell) {
+		return parseSerial(cell)
+	}
+	return parseWritten(strings.Join(strings.Fields(cell), " "), order)
+}
+
+// parseSerial reads a spreadsheet's days since 1899.
+func parseSerial(cell string) (time.Time, error) {
+	const lastYear = 2100
+	days, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	t := time.Date(1899, time.December, 30, 0, 0, int(math.Round(days*24*60*60)), 0, time.UTC)
+	if t.Year() > lastYear {
+		return time.Time{}, errNoDate // a number such as 86400 is likelier a lifetime in seconds
+	}
+	return inRange(t)
+}
+
+func parseWritten(text string, order DateOrder) (time.Time, error) {
+	var sinceMidnight time.Duration
+	if m := clockAndZone.FindStringSubmatch(text); m != nil {
+		clock, ok := parseByLayouts(clockLayouts, strings.ToUpper(strings.ReplaceAll(m[1], " ", "")))
+		offset, err := offsetOf(m[2], m[3], m[4])
+		if !ok || err != nil {
+			return time.Time{}, cmp.Or(err, errNoDate)
+		}
+		sinceMidnight = clock.Sub(time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)) - offset
+		text = strings.TrimSpace(strings.Replace(text, m[0], " ", 1))
+	}
+	text, err := yearFirst(weekday.ReplaceAllString(text, ""), order)
+	if err != nil {
+		return time.Time{}, err
+	}
+	parts := strings.FieldsFunc(ordinal.ReplaceAllString(text, "$1"), func(r rune) bool { return strings.ContainsRune(" ,./-年月日", r) })
+	day, ok := parseByLayouts(dayLayouts, strings.Replace(strings.Join(parts, " "), "Sept ", "Sep ", 1))
+	if !ok {
+		return time.Time{}, errNoDate
+	}
+	return inRange(day.Add(sinceMidnight))
+}
+
+func parseByLayouts(layouts []string, text string) (time.Time, bool) {
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// offsetOf takes a zone's signed hours and its minutes, or else its name.
+func offsetOf(hours, minutes, name string) (time.Duration, error) {
+	const furthest = 18 * time.Hour
+	if hours != "" {
+		offset, err := time.ParseDuration(hours + "h" + cmp.Or(minutes, "0") + "m")
+		if err != nil || offset.Abs() > furthest {
+			return 0, errNoDate
+		}
+		return offset, nil
+	}
+	switch strings.ToUpper(name) {
+	case "", "Z", "UTC", "GMT":
+		return 0, nil
+	}
+	return 0, fmt.Errorf("the zone %s is ambiguous: write an offset such as -05:00", name)
+}
+
+// yearFirst rewrites a date of three numbers that ends in the year.
+func yearFirst(text string, order DateOrder) (string, error) {
+	m := numericDate.FindStringSubmatch(text)
+	if m == nil {
+		return text, nil
+	}
+	day, month, year := m[1], m[3], m[4]
+	if order == "" {
+		order = provenOrder(text)
+	}
+	switch {
+	case order == MonthFirst:
+		day, month = month, day
+	case order == "" && m[2] != "." && strings.TrimLeft(day, "0") != strings.TrimLeft(month, "0"):
+		return "", errors.New("it could start with the day or the month: give --date-order dmy or mdy")
+	}
+	if len(year) == 2 {
+		year = "20" + year
+	}
+	return fmt.Sprintf("%s %s %s %s", year, month, day, m[5]), nil
+}
+
+func inRange(t time.Time) (time.Time, error) {
+	if t = t.UTC(); t.Unix() == 0 || t.IsZero() {
+		return time.Time{}, nil // what many programs write for none
+	}
+	if t.Year() < 1971 || t.Year() > 9999 {
+		return time.Time{}, errors.New("it is not in the years 1971 to 9999")
+	}
+	return t, nil
+}

@@ -1,0 +1,208 @@
+package transfer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// jsonShape is where a JSON file has its links.
+type jsonShape int
+
+const (
+	// listed links stand alone or in arrays, which may be under keys such as "links" or "data".
+	listed jsonShape = iota
+	// keyed links are objects under their codes, or are in an array under any key.
+	keyed
+	// paired links are {"code": "URL"}.
+	paired
+)
+
+const (
+	maxDepth    = 32
+	maxKeyBytes = 512
+)
+
+var (
+	wrapperKeys = []string{"links", "data", "items", "results", "result", "shorturls", "urls", "records", "rows", "redirects", "bitlinks", "entries"}
+	// nextPageKeys are filled in each page of an API's answers but the last.
+	nextPageKeys = []string{"nextcursor", "nextpagetoken", "paginationnext", "paginationsearchafter"}
+
+	errDeep = fmt.Errorf("the JSON is nested more than %d deep, or has a key of over %d bytes", maxDepth, maxKeyBytes)
+)
+
+// member is one value of a link. A nested one has a name such as "meta.validUntil", and an array stays JSON.
+type member struct {
+	name, value string
+	nested      bool
+}
+
+// jsonWalker finds the links in a stream of JSON values, and holds one link at a time.
+type jsonWalker struct {
+	shape             jsonShape
+	urlKeys, codeKeys map[string]bool
+	in                *meter
+	decoder           *json.Decoder
+	emit              func(line int, members []member) error
+
+	documents int
+	// partial is set if the last document says that another page follows.
+	partial bool
+}
+
+func newJSONWalker(r io.Reader, shape jsonShape, options Options) *jsonWalker {
+	w := &jsonWalker{shape: shape, urlKeys: everyName(options.Columns, URL), codeKeys: everyName(options.Columns, Code, shortLink), in: &meter{reader: r}}
+	w.decoder = json.NewDecoder(w.in)
+	w.decoder.UseNumber()
+	return w
+}
+
+func (w *jsonWalker) walk(emit func(line int, members []member) error) error {
+	w.emit = emit
+	for {
+		token, err := w.decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			w.documents, w.partial = w.documents+1, false
+			err = w.value(token, place{})
+		}
+		if err != nil {
+			return w.in.explain(err, w.decoder.InputOffset())
+		}
+	}
+}
+
+// place is where a value stands.
+type place struct {
+	depth int
+	// element is set in an array and under a code, where an object is most likely one link.
+	element bool
+	// inner is set in an array that is itself in an array.
+	inner bool
+	code  string
+}
+
+// value walks the value that starts with token.
+func (w *jsonWalker) value(token json.Token, at place) error {
+	line := w.in.mark(w.decoder.InputOffset())
+	switch {
+	case at.depth > maxDepth:
+		return errDeep
+	case token == json.Delim('{'):
+		return w.object(line, at)
+	case token == json.Delim('['):
+		return w.each(func(token json.Token) error {
+			return w.value(token, place{depth: at.depth + 1, element: true, inner: at.element})
+		})
+	case at.inner:
+		return errors.New("the rows are arrays, which don't say what each cell is: make them objects, or save them as CSV with a header")
+	case w.shape == listed && token != nil:
+		return w.emit(line, []member{{name: "url", value: scalarText(token)}})
+	}
+	return nil
+}
+
+// each calls do with the first token of each value of the array that has begun, or with each key of such an object.
+func (w *jsonWalker) each(do func(json.Token) error) error {
+	for {
+		token, err := w.decoder.Token()
+		if err != nil || token == json.Delim(']') || token == json.Delim('}') {
+			return err
+		}
+		if err := do(token); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *jsonWalker) eachMember(do func(key string, token json.Token) error) error {
+	return w.each(func(key json.Token) error {
+		token, err := w.decoder.Token()
+		if err != nil {
+			return err
+		}
+		return do(scalarText(key), token)
+	})
+}
+
+// object walks an object that is a link, or is wrapped around some.
+func (w *jsonWalker) object(line int, at place) error {
+	var members []member
+	var hasURL, hasCode, wraps bool
+	isLink := func() bool { return hasURL && (hasCode || at.element) }
+	err := w.eachMember(func(key string, token json.Token) error {
+		name, isArray, isObject := fold(key), token == json.Delim('['), token == json.Delim('{')
+		isIndex := w.shape != listed && !at.element
+		switch {
+		case slices.Contains(wrapperKeys, name) && !isLink() && (isArray || isObject && !at.element), isIndex && isArray:
+			wraps = true
+			return w.value(token, place{depth: at.depth + 1})
+		case isIndex && isObject:
+			return w.value(token, place{depth: at.depth + 1, element: true, code: key})
+		case isIndex && w.shape == paired:
+			return w.emit(w.in.mark(w.decoder.InputOffset()), []member{{name: "code", value: key}, {name: "url", value: scalarText(token)}})
+		case !isArray && !isObject:
+			_, isText := token.(string) // an API's answer may have {"code": 200}
+			hasURL, hasCode = hasURL || w.urlKeys[name], hasCode || w.codeKeys[name] && (isText || at.element)
+		}
+		return w.flatten(member{name: key}, token, at.depth+1, &members)
+	})
+	switch {
+	case err != nil:
+		return err
+	case wraps && !isLink(), w.shape != listed && !at.element:
+		w.partial = w.partial || slices.ContainsFunc(members, saysMoreFollow)
+		return nil
+	case !hasURL && !hasCode && (at.code != "" || slices.ContainsFunc(members, isPreamble)):
+		return nil
+	case at.code != "" && !hasCode:
+		members = append(members, member{name: "code", value: at.code})
+	}
+	return w.emit(line, members)
+}
+
+func saysMoreFollow(m member) bool {
+	return slices.Contains(nextPageKeys, fold(m.name)) && m.value != "" || fold(m.name) == "listcomplete" && m.value == "false"
+}
+
+// isPreamble matches what phpMyAdmin writes before a table.
+func isPreamble(m member) bool {
+	return m.name == "type" && (m.value == "header" || m.value == "database")
+}
+
+// flatten adds the value that starts with token to members.
+func (w *jsonWalker) flatten(m member, token json.Token, depth int, members *[]member) error {
+	switch {
+	case depth > maxDepth || len(m.name) > maxKeyBytes:
+		return errDeep
+	case token == json.Delim('{'):
+		return w.eachMember(func(key string, token json.Token) error {
+			if strings.HasPrefix(key, "$") { // MongoDB writes a time as {"$date": …}
+				return w.flatten(m, token, depth+1, members)
+			}
+			return w.flatten(member{name: m.name + "." + key, nested: true}, token, depth+1, members)
+		})
+	case token == json.Delim('['):
+		var items []string
+		for w.decoder.More() {
+			var item json.RawMessage
+			if err := w.decoder.Decode(&item); err != nil {
+				return err
+			}
+			items = append(items, string(item))
+		}
+		if _, err := w.decoder.Token(); err != nil {
+			return err
+		}
+		m.value = "[" + strings.Join(items, ",") + "]"
+	default:
+		m.value = scalarText(token)
+	}
+	*members = append(*members, m)
+	return nil
+}
