@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/pkg/client"
@@ -28,21 +29,6 @@ type Importer struct {
 	Coded           func(client.Link)
 }
 
-// Summary counts the links of an import.
-type Summary struct {
-	New, Present, Refused int
-	// Owned counts the owned links among New. The server doesn't say whether it had one already.
-	Owned int
-	// Moved counts the links among New and Present whose domain the server doesn't have, by that domain.
-	Moved map[string]int
-	// MayHaveMerged is set if two domains' links with one code and the same settings may count as one New and one
-	// Present. In all but a very large file, the second is refused instead.
-	MayHaveMerged bool
-}
-
-// Total is the number of links that were dealt with.
-func (s Summary) Total() int { return s.New + s.Present + s.Refused }
-
 // run is one run of an Importer.
 type run struct {
 	*Importer
@@ -50,6 +36,9 @@ type run struct {
 	domains *domains
 	claims  *claims
 	batch   batch
+	// flying is the batch before it, until its rows are reported.
+	flying  *flight
+	senders sync.WaitGroup
 	// waiting has the rows that lead to one of the server's own links.
 	waiting batch
 	// rehearsal is nil but in a dry run.
@@ -81,7 +70,10 @@ func (im *Importer) Run(ctx context.Context, r io.Reader) (Summary, error) {
 	if im.DryRun {
 		one.rehearsal = newRehearsal()
 	}
+	ctx, cancel := context.WithCancel(ctx)
 	err = one.importRows(ctx, f)
+	cancel()
+	one.senders.Wait()
 	return one.summary, err
 }
 
@@ -107,7 +99,7 @@ func (one *run) importRows(ctx context.Context, f *file) error {
 		}
 	}
 	if err := f.lines.readError(); err != nil {
-		return err
+		return cmp.Or(one.land(), err)
 	}
 	if err := one.flush(ctx); err != nil {
 		return err

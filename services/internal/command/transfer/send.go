@@ -1,15 +1,18 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
 const (
@@ -17,8 +20,6 @@ const (
 	batchBytes = 300 << 10
 	// outagePatience is how long a batch is sent again before the import gives up.
 	outagePatience = time.Minute
-	// otherHosts stands in a Summary for the hosts past maxHosts.
-	otherHosts = "other domains"
 )
 
 // batch is rows that are yet to be sent.
@@ -41,62 +42,73 @@ func (b *batch) add(r row) {
 func (one *run) add(ctx context.Context, r row) error {
 	b := &one.batch
 	if b.add(r); len(b.rows) == client.MaxBatch || b.bytes >= batchBytes || b.passwords == client.MaxBatchPasswords {
-		return one.flush(ctx)
+		return one.send(ctx)
 	}
 	return nil
 }
 
-func (one *run) flush(ctx context.Context) error {
-	rows := one.batch.rows
-	one.batch = batch{rows: rows[:0]}
-	results, err := one.resultsOf(ctx, rows)
-	if err != nil {
-		return fmt.Errorf("stopped at line %d, and safe to run again: %w", rows[0].line, err)
-	}
-	for i, r := range rows {
-		one.report(r, results[i])
-	}
-	return nil
+// flight is a batch that is under way. Its results and its error belong to its goroutine until done is closed.
+type flight struct {
+	batch
+	results []client.Result
+	err     error
+	done    chan struct{}
 }
 
-func (one *run) report(r row, result client.Result) {
-	summary := &one.summary
-	// An owned link always gets 200. In a dry run it has a code only if it is stored.
-	owned := r.uncoded && r.link.ExternalID != "" && result.Status == http.StatusOK
-	if owned && !one.DryRun {
-		summary.Owned++
-	}
-	if owned && (!one.DryRun || result.Link.Code == "") {
-		result.Status = http.StatusCreated
-	}
-	if one.DryRun && result.Status == http.StatusCreated {
-		result = one.rehearsal.recall(r.link, result)
-	}
-	switch result.Status {
-	case http.StatusCreated:
-		summary.New++
-	case http.StatusOK:
-		summary.Present++
-	default:
-		summary.Refused++
-		one.Refused(r.line, result.Detail)
-		return
-	}
-	if result.Status == http.StatusOK || owned {
-		summary.MayHaveMerged = summary.MayHaveMerged || one.claims.unsure()
-	}
-	if host := r.movedFrom; host != "" {
-		if summary.Moved[host] == 0 && len(summary.Moved) >= maxHosts {
-			host = otherHosts
+// send starts the batch, and then waits for the one before it. So the server always has one to work on while the next is
+// read, and the rows are still reported in order.
+func (one *run) send(ctx context.Context) error {
+	next := &flight{batch: one.batch, done: make(chan struct{})}
+	one.batch = batch{rows: make([]row, 0, len(next.rows))}
+	if one.flying != nil && next.mustFollow(one.flying.batch) {
+		if err := one.land(); err != nil {
+			return err
 		}
-		summary.Moved[host]++
 	}
-	for _, warning := range r.warnings {
-		one.Warned(r.line, warning)
+	one.senders.Go(func() {
+		defer close(next.done)
+		next.results, next.err = one.resultsOf(ctx, next.rows)
+	})
+	err := one.land()
+	one.flying = next
+	return err
+}
+
+// mustFollow reports whether b has to wait for an earlier batch. Of two rows that compete for a code the first must
+// win, and batches that wait for each other's passwords to be hashed could run out of time.
+func (b *batch) mustFollow(earlier batch) bool {
+	contested := func(r row) string {
+		return cmp.Or(link.FoldCase(link.NormalCode(r.link.Code+r.link.Alias)), r.link.ExternalID, r.link.URL)
 	}
-	if r.uncoded && result.Link.Code != "" {
-		one.Coded(result.Link)
+	asked := make(map[string]bool, len(earlier.rows))
+	for _, r := range earlier.rows {
+		asked[contested(r)] = true
 	}
+	return b.passwords+earlier.passwords > client.MaxBatchPasswords || slices.ContainsFunc(b.rows, func(r row) bool { return asked[contested(r)] })
+}
+
+// land waits for the batch that is under way, if one is, and reports its rows.
+func (one *run) land() error {
+	f := one.flying
+	if f == nil {
+		return nil
+	}
+	<-f.done
+	if one.flying = nil; f.err != nil {
+		return fmt.Errorf("stopped at line %d, and safe to run again: %w", f.rows[0].line, f.err)
+	}
+	for i, r := range f.rows {
+		one.report(r, f.results[i])
+	}
+	return nil
+}
+
+// flush returns once every row so far is reported.
+func (one *run) flush(ctx context.Context) error {
+	if err := one.send(ctx); err != nil {
+		return err
+	}
+	return one.land()
 }
 
 // resultsOf waits out an outage, sending again only the links that it kept from going in.
