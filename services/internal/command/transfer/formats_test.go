@@ -71,7 +71,8 @@ func TestJSONThatIsUnclearOrCostlyIsRefusedWhole(t *testing.T) {
 		`[["code","url"],["a","a.example"]]`:                              "rows are arrays",
 		`{"Ziel":"https://a.example/"}` + `{"Ziel":"https://b.example/"}`: "--url-column",
 		`{"Ziel":"https://a.example/","Name":"a"}`:                        "--url-column",
-		`{"links":[]}`: "no links",
+		"// links\n" + good:                                               "line 2 looks like JSON",
+		`{"links":[]}`:                                                    "no links",
 	} {
 		links, refusals := read(file, Options{})
 		assert.Empty(t, links, cause)

@@ -69,6 +69,11 @@ func checkList(lines *lineReader, options Options) error {
 	if first, _ := lines.peek(0); (errors.Is(first.err, errNotUTF8) || errors.Is(first.err, errNotEncoded)) && !strings.Contains(first.text, "://") {
 		return fmt.Errorf("line %d: %w", first.number, first.err) // it may be the header
 	}
+	for _, next := range lines.ahead {
+		if next.number > 1 && startsAsJSON([]byte(next.text)) {
+			return fmt.Errorf("line %d looks like JSON, but the file doesn't start with it: remove the text around it", next.number)
+		}
+	}
 	for field, name := range options.Columns {
 		if name != "" && name != Ignore {
 			return fmt.Errorf("--%s-column: no row near the top has both a column %q and one of destinations (--url-column)", field, name)

@@ -16,7 +16,7 @@ var (
 
 	// A map that is included from another file has no start.
 	mapStart = regexp.MustCompile(`^map\s+\S+\s+\$\w+\s*\{$`)
-	mapRule  = regexp.MustCompile(`^["']?(/[^\s,;|]*|~\S+)\s+[^\s,;|]`)
+	mapRule  = regexp.MustCompile(`^["']?(/|/[^/\s,;|][^\s,;|]*|~\S+)\s+[^\s,;|]`)
 	// literalPattern is a regular expression that matches one path, with or without a slash at its end.
 	literalPattern = regexp.MustCompile(`^~\*?\^((?:/(?:[\w-]|\\\.)+)+)(?:/\??)?\$$`)
 	nginxVariable  = regexp.MustCompile(`\$[\w{]`)
