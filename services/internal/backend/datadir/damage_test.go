@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
@@ -198,9 +199,20 @@ func TestSalvageLosesOnlyWhatWasHarmed(t *testing.T) {
 	})
 }
 
-func TestSalvageKeepsAliasesAndLaterFields(t *testing.T) {
+func TestSalvageKeepsEveryKindOfItem(t *testing.T) {
 	d := filled(t)
+	domain, err := event.Marshal(&event.Event{Body: &event.Event_Domain{Domain: &event.Domain{Host: "example.com", Version: 1}}})
+	require.NoError(t, err)
+	inCBOR := []byte{0xa1, 1, 3}
 	items := []table.Item{
+		{Address: table.Address{Partition: "#visits:launch", Sort: "visits"}, Version: 1, Data: inCBOR},
+		{Address: table.Address{Partition: "#totals:team", Sort: "totals"}, Version: 1, Data: inCBOR},
+		{Address: table.Address{Partition: "#audit:A", Sort: "audit"}, Version: 1, Data: inCBOR},
+		{Address: table.Address{Partition: "#domains", Sort: "roll"}, Version: 1, Data: inCBOR},
+		{Address: table.Address{Partition: "#domain:example.com", Sort: "domain"}, Version: 1, Data: domain},
+		{Address: table.Address{Partition: "#webhooks", Sort: "roll"}, Version: 1, Data: []byte("[]")},
+		{Address: table.Address{Partition: "#history:launch", Sort: "version 1"}, Version: 1, Data: (&link.Link{Code: "launch", Version: 1}).AppendTo(nil)},
+		{Address: table.Address{Partition: link.FoldCase("ılık"), Sort: "alias"}, Version: 1, Data: []byte("ılık")},
 		{Address: table.Address{Partition: "launch", Sort: "alias"}, Version: 1, Data: []byte("Launch")},
 		{Address: table.CodeAddress("example.com:x"), Version: 1, URL: "https://example.com/", Data: (&link.Link{Domain: "example.com"}).AppendTo(nil)},
 	}

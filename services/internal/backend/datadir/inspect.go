@@ -141,22 +141,20 @@ func (f *Found) open(ctx context.Context) (err error) {
 	return err
 }
 
-// hasSoundData keeps out what the services could neither read nor replace. Keys and settings are events, a link's
-// later fields are Protobuf, an alias item has a code, and statistics are CBOR.
+// hasSoundData keeps out what the services could neither read nor replace. An item's data is CBOR unless its kind is
+// named here, so a new kind with another encoding needs a case.
 func hasSoundData(item table.Item) bool {
-	if strings.HasPrefix(item.Address.Partition, "#webhook") { // their list and their progress are JSON
+	switch partition, sort := item.Address.Partition, item.Address.Sort; {
+	case strings.HasPrefix(partition, "#webhook"):
 		return json.Valid(item.Data)
-	}
-	if strings.HasPrefix(item.Address.Partition, "#") {
+	case item.Address == table.SettingsAddress, strings.HasPrefix(partition, "#key:"), strings.HasPrefix(partition, "#domain:"):
 		e, err := event.Unmarshal(item.Data)
-		return err == nil && cmp.Or(e.GetSettings().GetVersion(), e.GetApiKey().GetVersion()) == item.Version &&
-			!strings.Contains(e.GetSettings().GetFingerprint()+e.GetApiKey().GetName(), "\x00")
-	}
-	switch item.Address.Sort {
-	case table.CodeSort:
+		return err == nil && cmp.Or(e.GetSettings().GetVersion(), e.GetApiKey().GetVersion(), e.GetDomain().GetVersion()) == item.Version &&
+			!strings.Contains(e.GetSettings().GetFingerprint()+e.GetApiKey().GetName()+e.GetDomain().GetHost(), "\x00")
+	case sort == table.CodeSort, strings.HasPrefix(partition, "#history:"):
 		return proto.Unmarshal(item.Data, new(event.Link)) == nil
-	case "alias":
-		return strings.EqualFold(string(item.Data), link.ParseID(item.Address.Partition).Code)
+	case sort == "alias":
+		return link.FoldCase(string(item.Data)) == link.ParseID(partition).Code
 	}
 	return len(item.Data) == 0 || cbor.Wellformed(item.Data) == nil
 }
