@@ -107,6 +107,20 @@ func TestKeysAreCheckedWithEitherBackendDown(t *testing.T) {
 	}
 }
 
+func TestACreateThatWaitsForNoTableDoesNotConfirmItsKey(t *testing.T) {
+	b := dt.New(t)
+	key := serve(b, b.Join())(admin, "POST", "/keys", `{"name":"ops","role":"admin"}`).Text("key")
+	p := b.Join()
+	call := serve(b, p)
+	require.Equal(t, 202, serve(b, b.Join(dt.Append))(admin, "DELETE", "/keys/ops", "").Status)
+
+	reached, release := p.HoldAnswer(dt.Get, "#key:ops")
+	defer release()
+	require.Equal(t, 200, call(key, "POST", "/links", `{"url":"example.com","external_id":"1"}`).Status)
+	<-reached
+	assert.Equal(t, 401, call(key, "POST", "/keys", `{"name":"successor","role":"admin"}`).Status)
+}
+
 func TestAUserCannotTakeWhatLeadsElsewhere(t *testing.T) {
 	b := dt.New(t)
 	call := serve(b, b.Join())

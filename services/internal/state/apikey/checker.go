@@ -41,7 +41,8 @@ type Checker struct {
 	lookups    *rate.Limiter
 	guesses    *ratelimit.Limiter[netip.Addr]
 	confirming singleflight.Group
-	confirmed  sync.Map // a real key's name to when the table was last asked about it
+	// These map a real key's name to when the table last answered about it, and was last asked with nobody waiting.
+	confirmed, asked sync.Map
 }
 
 // NewChecker returns a Checker. An empty adminKey matches nothing.
@@ -144,18 +145,26 @@ func (c *Checker) match(name string, sum [sha256.Size]byte) verdict {
 // confirm asks the table about a key, if that is due, and reports whether it has waited for the answer. What is
 // known stands until the table answers.
 func (c *Checker) confirm(name string, need Need) bool {
-	if last, ok := c.confirmed.Load(name); ok && c.now().Sub(last.(time.Time)) < confirmInterval {
+	if c.isRecent(&c.confirmed, name) {
 		return false
 	}
 	if need != Confirmed {
-		c.confirmed.Store(name, c.now())
-		go c.read(name) //nolint:errcheck // as above
+		// Asking is not confirming, or a revoked admin could send such a request first, and make a key before the answer.
+		if !c.isRecent(&c.asked, name) {
+			c.asked.Store(name, c.now())
+			go c.read(name) //nolint:errcheck // as above
+		}
 		return false
 	}
 	if _, err, _ := c.confirming.Do(name, func() (any, error) { return nil, c.read(name) }); err == nil {
 		c.confirmed.Store(name, c.now())
 	}
 	return true
+}
+
+func (c *Checker) isRecent(times *sync.Map, name string) bool {
+	last, ok := times.Load(name)
+	return ok && c.now().Sub(last.(time.Time)) < confirmInterval
 }
 
 func (c *Checker) refresh(name string) error {
