@@ -16,6 +16,8 @@ const (
 	bulkWorkers = 250
 	// bulkRequests is for batches, and again for lists. Each can build megabytes from a small request.
 	bulkRequests = 8
+	// backlogReads look for a code among the pending commands. Each holds a connection, and a megabyte of records at a time.
+	backlogReads = 16
 )
 
 // inTurn makes a handler serve bulkRequests at a time.

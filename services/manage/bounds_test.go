@@ -65,6 +65,34 @@ func TestAllRequestsShareOneBoundOnTableCalls(t *testing.T) {
 	dt.Await(t, "the single requests", func() bool { return held.Load() >= allCalls })
 }
 
+func TestAllRequestsShareOneBoundOnReadsOfTheBacklog(t *testing.T) {
+	const requests, backlogReads = 60, 16
+	b := dt.New(t)
+	p := b.Join()
+	call := serve(b, p)
+	var held, missed atomic.Int64
+	released := make(chan struct{})
+	p.On(dt.Committed, func(_ context.Context, _ string, do func() error) error {
+		assert.LessOrEqual(t, held.Add(1), int64(backlogReads))
+		defer held.Add(-1)
+		<-released
+		return do()
+	})
+	p.On(dt.Get, func(_ context.Context, subject string, do func() error) error {
+		if strings.HasPrefix(subject, "unknown") { // its alias item, which is the last read before the backlog
+			defer missed.Add(1)
+		}
+		return do()
+	})
+	var all sync.WaitGroup
+	defer all.Wait()
+	defer close(released)
+	for i := range requests {
+		all.Go(func() { assert.Equal(t, 404, call(admin, "GET", fmt.Sprintf("/links/Unknown%04d", i), "").Status) })
+	}
+	dt.Await(t, "the requests", func() bool { return missed.Load() == requests && held.Load() >= backlogReads })
+}
+
 func TestABatchHasOneToAThousandLinks(t *testing.T) {
 	b := dt.New(t)
 	call := serve(b, b.Join())

@@ -64,6 +64,9 @@ func (c creation) run(ctx context.Context, members []*member) {
 	if len(members) == 1 { // a single link doesn't wait behind batches
 		workers = semaphore.NewWeighted(1)
 	}
+	for _, m := range members {
+		m.Draft = c.overrides.Lengthened(m.Draft)
+	}
 	if c.scratch == nil {
 		c.publishOwned(members)
 	}
@@ -147,7 +150,12 @@ func (s *service) mayBePending(d link.Draft) bool {
 // storePending stores the links of these IDs, which share a partition, ahead of the writer. Afterwards the catalog has
 // every link that was answered with one of them, even if the writer is down. The writer still announces them.
 func (s *service) storePending(ctx context.Context, catalog *links.Catalog, ids ...link.ID) error {
-	drafts, err := pending.Read(ctx, s.log, ids...)
+	var drafts []link.Draft
+	err := s.backlogReads.Acquire(ctx, 1)
+	if err == nil {
+		drafts, err = pending.Read(ctx, s.log, ids...)
+		s.backlogReads.Release(1)
+	}
 	if err != nil {
 		s.warn.Do(func() { s.logger.Warn("cannot read the pending commands", "error", err) })
 		return httpd.NewProblem(fasthttp.StatusServiceUnavailable,

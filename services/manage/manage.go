@@ -76,7 +76,8 @@ type service struct {
 	logger        *slog.Logger
 	now           func() time.Time
 
-	workers *semaphore.Weighted
+	workers, backlogReads *semaphore.Weighted
+
 	routes  map[string]map[string]route
 	gate    *apikey.Gate
 	warn    rate.Sometimes
@@ -106,7 +107,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
 		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
-		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1),
+		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1), backlogReads: semaphore.NewWeighted(backlogReads),
 	}
 	s.feed = feed.New(s.log, s.links, s.logger, s.now)
 	s.routes = s.newRoutes()

@@ -85,4 +85,17 @@ func TestAnOwnedLinkThatLostItsCodeGetsTheLongerOne(t *testing.T) {
 	direct.Mend(dt.Append)
 	other := serve(b, b.Join())
 	dt.Await(t, "the override", func() bool { return ownedBatch(t, other, 1, "")[0] == longer[0] })
+
+	// Under the lost code, each repeat would make the writer add the collision to the overrides again.
+	commands := func() (count int) {
+		for _, record := range b.Records(eventlog.Commands) {
+			if string(record.Key) == longer[0] {
+				count++
+			}
+		}
+		return count
+	}
+	before := commands()
+	assert.Equal(t, longer, ownedBatch(t, other, 1, ""))
+	assert.Equal(t, before+1, commands())
 }

@@ -41,7 +41,8 @@ func (c *Catalog) Create(ctx context.Context, d link.Draft) (outcome Outcome, er
 
 // createDerived stores the link under the shortest of its codes that no other link has.
 func (c *Catalog) createDerived(ctx context.Context, d link.Draft) (Outcome, error) {
-	for l, spare := d.Link, d.Spare; ; spare = spare[1:] {
+	first := c.overrides.Lengthened(d)
+	for l, spare := first.Link, first.Spare; ; spare = spare[1:] {
 		outcome, err := c.putIfAbsent(ctx, l)
 		switch {
 		case err != nil:

@@ -192,3 +192,20 @@ func FuzzCursor(f *testing.F) {
 		}
 	})
 }
+
+func TestARepeatOfALoserFindsItsLinkOnceTheWinnerIsPurged(t *testing.T) {
+	b := dt.New(t)
+	winner, loser := b.Owned("1", "https://example.com/", endingInAnHour(b)), b.Owned("2", private, "")
+	loser.Code = winner.Code
+	create(t, b, winner)
+	outcome, err := b.Links.Create(t.Context(), loser)
+	require.NoError(t, err)
+	b.Links.Announce(outcome)
+	_, err = b.Links.Erase(t.Context(), outcome.Link.ID(), false)
+	require.NoError(t, err)
+
+	b.Advance(2 * time.Hour)
+	sweep(t, b)
+	assert.Equal(t, outcome.Link.ID(), create(t, b, loser))
+	assert.Empty(t, left(b, winner.ID()))
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -118,6 +119,20 @@ func (s *Set) CodeOf(d link.Draft) string {
 		return longer
 	}
 	return d.Code
+}
+
+// Lengthened returns d with the code that CodeOf gives. The code that it lost may be free again, once the winner is
+// purged, and a repeat that took it would make a second link.
+func (s *Set) Lengthened(d link.Draft) link.Draft {
+	if d.Spare == "" {
+		return d
+	}
+	longer := s.CodeOf(d)
+	if spare, fits := strings.CutPrefix(d.Code+d.Spare, longer); fits && longer != d.Code {
+		d.Link, d.Spare = d.Clone(), spare
+		d.Code = longer
+	}
+	return d
 }
 
 // Takedown returns what is known of a link.
