@@ -88,7 +88,6 @@ func (b Book) tryRollUp(ctx context.Context, t table.Table) error {
 	if err := t.Put(ctx, *rolled, archiveItem.Version); err != nil {
 		return err
 	}
-	h.Base, h.Recent, h.Full, h.ArchiveBytes = h.Total, stats.History{}, false, len(rolled.Data)
-	h.Spent += len(rolled.Data) + len(h.encode()) + 2*(itemOverhead+len(b.Head.Partition))
+	b.empty(&h, headItem.Data, rolled.Data)
 	return t.Put(ctx, *next(headItem, b.Head, h.encode()), headItem.Version)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/stats"
 )
 
-// What a fold may write on average, roll-ups included. DynamoDB takes a write unit for each KB.
+// What a fold may write on average, roll-ups included. DynamoDB takes a write unit for each KB, begun.
 const (
 	linkFoldBytes   = 2 << 10
 	totalsFoldBytes = 4 << 10

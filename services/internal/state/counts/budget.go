@@ -1,36 +1,48 @@
 package counts
 
+import "github.com/shortline-dev/shortline/services/internal/model/stats"
+
 const (
+	unitBytes = 1 << 10
 	// itemOverhead is what DynamoDB counts for an item beside its partition key and its data.
 	itemOverhead = 80
 	// A new book may spend this much before it has saved anything, so that a first burst loses no name.
 	startingBytes = 16 << 10
 	// mostSaved is enough for a few roll-ups of the largest archive.
 	mostSaved = 256 << 10
+	// A head that needs its last unit at every fold saves nothing. This lets it roll up once in a day of minutes all the same.
+	spareBytes = unitBytes / 16
 	// A head's series may have an entry for each of this many bytes of its room. The rest is for names and marks.
 	bytesAnEntry = 12
 	batchBytes   = 11
 )
 
-// fit encodes a head that has taken a fold, and keeps the book's writes within its budget.
+func (b Book) size(data []byte) int { return itemOverhead + len(b.Head.Partition) + len(data) }
+
+// price is what a write costs, in bytes of whole units.
+func (b Book) price(data []byte) int { return (b.size(data) + unitBytes - 1) / unitBytes * unitBytes }
+
+// fit encodes a head that has taken a fold, and keeps the book's writes within its budget. Replaced is the stored head,
+// whose write is charged only now, since a head can't know its own size.
 //
-// Each fold saves what it doesn't write. A head that has outgrown its room is marked Full if the savings pay for a
-// roll-up. Until they do, it drops its rarest names, whose clicks then count as other.
-func (b Book) fit(h *head) []byte {
-	room := b.foldBytes * 7 / 8 // so that even a full head saves a little
-	if h.Spent > startingBytes {
+// Each fold saves the units that it doesn't write. A head that has outgrown its room is marked Full if the savings pay
+// for a roll-up. Until they do, it drops its rarest names, whose clicks then count as other. Times are never dropped,
+// so too many of those force a roll-up.
+func (b Book) fit(h *head, replaced []byte) []byte {
+	h.Spent = min(max(h.Spent+b.price(replaced)-b.foldBytes-spareBytes, -mostSaved), 2*mostSaved)
+	room := b.foldBytes * 7 / 8
+	if h.Spent > mostSaved { // forced roll-ups have run up a debt
 		room = b.foldBytes * 5 / 8
 	}
 	// Version 1's marks leave within the hour, and the partitions are not the book's doing.
 	room += markBytes*max(len(h.Marks)-mostMarks, 0) + batchBytes*(len(h.Batches)-1)
-	size := func(data []byte) int { return itemOverhead + len(b.Head.Partition) + len(data) }
-	allowed := b.foldBytes * 31 / 32
 
 	data := h.encode()
-	if size(data) > room && !h.Full {
-		entries := len(h.Recent.Quarters) + len(h.Recent.Hours) + 3*len(h.Recent.ByDay())
-		h.Full = entries > room/bytesAnEntry || h.affordsRollUp(size(data))
-		for names := room / 2; !h.Full && size(data) > room; names = names * 7 / 8 {
+	if b.size(data) > room && !h.Full {
+		// A day has an entry in version 1's fields too, which is twice as long as a quarter's.
+		entries := len(h.Recent.Quarters) + len(h.Recent.Hours) + 2*len(h.Recent.ByDay())
+		h.Full = entries > b.foldBytes/bytesAnEntry || h.affordsRollUp(b.price(data))
+		for names := room / 2; !h.Full && b.size(data) > room; names = names * 3 / 4 {
 			h.Recent.Squeeze(names)
 			data, h.Full = h.encode(), names == 0
 		}
@@ -39,8 +51,7 @@ func (b Book) fit(h *head) []byte {
 		h.Recent.Shrink()
 		data = h.encode()
 	}
-	h.Spent = max(h.Spent+size(data)-allowed, -mostSaved)
-	return h.encode()
+	return data
 }
 
 // affordsRollUp keeps the price of one more in reserve for the turn of the day, so that each day has its own rankings.
@@ -50,4 +61,10 @@ func (h *head) affordsRollUp(headBytes int) bool {
 		price += h.ArchiveBytes
 	}
 	return h.Spent+price <= startingBytes || h.ArchiveBytes == 0
+}
+
+// empty is the head's part of a roll-up, which has written these two items.
+func (b Book) empty(h *head, fullHead, archive []byte) {
+	h.Base, h.Recent, h.Full, h.ArchiveBytes = h.Total, stats.History{}, false, len(archive)
+	h.Spent += b.price(fullHead) + b.price(archive)
 }

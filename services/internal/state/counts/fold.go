@@ -119,7 +119,7 @@ func (f Folder) fold(ctx context.Context, book Book, batch *Batch, add func(*hea
 			h.Batches = map[int]uint64{}
 		}
 		h.Batches[batch.Partition] = batch.Number
-		data := book.fit(&h)
+		data := book.fit(&h, item.Data)
 		unfinished = h.Full
 		return next(item, book.Head, data), nil
 	})
