@@ -64,6 +64,7 @@ func Check(h History, least Least) error {
 	c.checkEnd()
 	c.checkOwned(least)
 	c.checkClicks()
+	c.checkTotals()
 	c.checkAnswers()
 	c.checkRewinds()
 	c.checkCoverage(least)

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,7 +139,7 @@ func (tr *traffic) drain() error {
 				return fmt.Errorf("%s shows %d clicks, and had %d", code, clicks, fewest[code])
 			}
 		}
-		return err
+		return cmp.Or(err, tr.totalsHave(counted))
 	})
 }
 

@@ -61,6 +61,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	for range 5 {
 		tr.clicked = append(tr.clicked, tr.warmLink(t).Code)
 	}
+	tr.makeTagged(t)
 
 	ctx, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
@@ -217,6 +218,8 @@ func (tr *traffic) readEnd(t *testing.T, h *History) {
 	assert.NoError(t, tr.AwaitGroup("counter", eventlog.Clicks))
 	var err error
 	h.Clicks, err = tr.readClicks()
+	require.NoError(t, err)
+	h.Totals, err = tr.readTotals()
 	require.NoError(t, err)
 }
 

@@ -81,6 +81,7 @@ type History struct {
 	Stored map[string]string
 	Last   map[string]Op
 	Clicks map[string]uint64
+	Totals Totals
 	// Titles has each code's title in the table, and Listed the number of times that it is in the sender's list.
 	Titles map[string]string
 	Listed map[string]int

@@ -25,9 +25,10 @@ import (
 type world struct {
 	table.Table
 	eventlog.Log
-	t       require.TestingT
-	catalog *links.Catalog
-	now     time.Time
+	t          require.TestingT
+	deployment *deployment.Deployment
+	catalog    *links.Catalog
+	now        time.Time
 
 	mu    sync.Mutex
 	items map[table.Address]table.Item
@@ -44,13 +45,10 @@ type world struct {
 
 func newWorld(t require.TestingT) *world {
 	w := &world{t: t, items: map[table.Address]table.Item{}, now: time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC), readLimit: 1 << 20}
-	w.catalog = w.join().Links
-	return w
-}
-
-func (w *world) join() *deployment.Deployment {
 	logger := slog.New(slog.DiscardHandler)
-	return deployment.New(w, w, logger, retry.NewMonitor(logger), prometheus.NewRegistry(), func() time.Time { return w.now })
+	w.deployment = deployment.New(w, w, logger, retry.NewMonitor(logger), prometheus.NewRegistry(), func() time.Time { return w.now })
+	w.catalog = w.deployment.Links
+	return w
 }
 
 func (w *world) Get(ctx context.Context, address table.Address) (table.Item, error) {
@@ -140,7 +138,7 @@ type worker struct {
 
 // assign returns a worker that makes one call at a time.
 func (w *world) assign(partition int) *worker {
-	k := &worker{counter: newCounter(w.join(), 0), partition: eventlog.Partition{Topic: eventlog.Clicks, Index: partition}, done: w.committed[partition]}
+	k := &worker{counter: newCounter(w.deployment, 0), partition: eventlog.Partition{Topic: eventlog.Clicks, Index: partition}, done: w.committed[partition]}
 	k.ctx, k.crash = context.WithCancel(context.Background())
 	k.counter.inFlight, k.reader = semaphore.NewWeighted(1), k.counter.log.NewReader("counter", k.partition, k.done)
 	hurry := make(chan struct{})
