@@ -14,9 +14,10 @@ import (
 )
 
 func TestVersion1AndThisTreeTakeTurnsAtCounting(t *testing.T) {
+	t.Parallel()
 	// Each round has enough referrers for this tree to move them to the link's archive.
 	const round = 30
-	old, current := deployBoth(t)
+	old, current := deployBoth(t, dynamoDB)
 	requireStatus(t, http.StatusCreated, current.manage.API("POST", "/links", map[string]any{"url": "https://example.com/", "alias": "turns", "tags": []string{"all"}}))
 	stats := func(r *release, path string) client.Stats {
 		return decode[client.Stats](t, http.StatusOK, r.manage.API("GET", path+"/stats", nil))

@@ -92,8 +92,8 @@ func (b Book) Read(ctx context.Context, t table.Table) (stats.Record, error) {
 			all.Merge(h.Recent)
 			return stats.Record{Total: h.Total, History: all}, nil
 		}
-		if try == tries {
-			return stats.Record{}, ErrUnreadable
+		if try == tries { // the two were salvaged from different moments
+			return stats.Record{Total: h.Total, History: h.Recent}, nil
 		}
 	}
 }

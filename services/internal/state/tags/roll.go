@@ -6,6 +6,7 @@ package tags
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 	"sync"
 	"time"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	// A process enters this many links for a tag in a round, so a million links with one tag cost a few writes.
-	witnessesARound = 8
-	round           = 10 * time.Minute
+	// In each round a process enters the first links that it sees with a tag, and then the 16th, the 32nd and so on. So a
+	// million links with one tag cost 25 writes at most.
+	firstWitnesses = 8
+	round          = 10 * time.Minute
 	// maxTags bounds the tags that a process remembers in a round, and those that wait to be written.
 	maxTags = 20_000
 	// writesPerSecond keeps an owner with a new tag on each link far below what one key of an index takes.
@@ -29,6 +31,12 @@ const (
 )
 
 type tagKey struct{ owner, folded string }
+
+// sightings are a tag's in this round.
+type sightings struct {
+	first []link.ID
+	count uint
+}
 
 // Roll enters tags in their owners' lists, in the background. What it has no room for, or loses in a crash, is entered
 // at the next click, create or edit of a link with the tag.
@@ -40,7 +48,7 @@ type Roll struct {
 
 	mu       sync.Mutex
 	roundEnd time.Time
-	seen     map[tagKey][]link.ID
+	seen     map[tagKey]sightings
 	// waiting has an entry for each tag in the queue, and for the one that is being written.
 	waiting map[tagKey][]witness
 }
@@ -49,7 +57,7 @@ type Roll struct {
 func NewRoll(t table.Table, retries *retry.Monitor, now func() time.Time) *Roll {
 	return &Roll{
 		table: t, now: now, writing: retries.New("list a tag"), queue: make(chan tagKey, maxTags),
-		seen: map[tagKey][]link.ID{}, waiting: map[tagKey][]witness{},
+		seen: map[tagKey]sightings{}, waiting: map[tagKey][]witness{},
 	}
 }
 
@@ -73,10 +81,16 @@ func (r *Roll) Note(l *link.Link) {
 func (r *Roll) note(key tagKey, l *link.Link) {
 	seen := r.seen[key]
 	waiting, queued := r.waiting[key]
-	if len(seen) >= witnessesARound || slices.Contains(seen, l.ID()) || len(waiting) >= keptWitnesses || !queued && len(r.waiting) >= maxTags {
+	if slices.Contains(seen.first, l.ID()) || len(waiting) >= keptWitnesses || !queued && len(r.waiting) >= maxTags {
 		return
 	}
-	r.seen[key], r.waiting[key] = append(seen, l.ID()), append(waiting, witness{Link: l.ID().String(), Purge: l.PurgeMicros})
+	if seen.count++; seen.count <= firstWitnesses {
+		seen.first = append(seen.first, l.ID())
+	}
+	if r.seen[key] = seen; seen.count > firstWitnesses && bits.OnesCount(seen.count) > 1 {
+		return
+	}
+	r.waiting[key] = append(waiting, witness{Link: l.ID().String(), Purge: l.PurgeMicros})
 	if !queued {
 		r.queue <- key
 	}
