@@ -11,13 +11,13 @@ mkdir -p "$out"
 rm -f "$out"/shortline_*.tar.gz
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-cp README.md deployments/systemd/shortline.service "$stage"
+cp README.md deployments/systemd/shortline.service deployments/Caddyfile "$stage"
 cp -R docs "$stage"
 
 for platform; do
 	GOOS=${platform%/*} GOARCH=${platform#*/} CGO_ENABLED=0 GOWORK=off \
 		go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$stage/shortline" ./services/shortline
-	tar -C "$stage" -czf "$out/shortline_${version}_${platform/\//_}.tar.gz" shortline shortline.service README.md docs
+	tar -C "$stage" -czf "$out/shortline_${version}_${platform/\//_}.tar.gz" shortline shortline.service Caddyfile README.md docs
 done
 cd "$out"
 if command -v sha256sum >/dev/null; then sum=(sha256sum); else sum=(shasum -a 256); fi

@@ -2,7 +2,6 @@ package deploy_test
 
 import (
 	"bytes"
-	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +20,12 @@ func warmGoImage(t *testing.T) string {
 	cache, dir := strings.TrimSpace(run(t, "", nil, "go", "env", "GOCACHE")), t.TempDir()
 	files := cacheEntries(t, cache, strings.Fields(exports))
 	run(t, cache, nil, append([]string{"tar", "-cf", filepath.Join(dir, "cache.tar")}, files...)...)
-	recipe := "FROM " + cmp.Or(os.Getenv("SHORTLINE_TEST_GO_IMAGE"), "golang:1.26") + "\nENV GOCACHE=/cache\nADD cache.tar /cache\n"
+	recipe := "FROM golang:1.26\n"
+	// A stand-in has the modules. One from before a change of go.mod should fail at once, and not wait for a network.
+	if standIn := os.Getenv("SHORTLINE_TEST_GO_IMAGE"); standIn != "" {
+		recipe = "FROM " + standIn + "\nENV GOPROXY=off\n"
+	}
+	recipe += "ENV GOCACHE=/cache\nADD cache.tar /cache\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(recipe), 0o600))
 	run(t, dir, nil, "docker", "build", "--quiet", "--force-rm", "--tag", image, ".")
 	return image

@@ -35,6 +35,7 @@ func TestTheArchive(t *testing.T) {
 	binary := filepath.Join(dir, "shortline")
 	assert.Equal(t, "shortline 1.2.3\n", run(t, dir, nil, binary, "version"))
 	doesItsMainJob(t, binary)
+	assert.FileExists(t, filepath.Join(dir, "Caddyfile"))
 
 	if runtime.GOOS == "linux" {
 		unit := strings.ReplaceAll(run(t, dir, nil, "cat", "shortline.service"), "/usr/local/bin/shortline", binary)

@@ -79,7 +79,8 @@ func TestDomainsAndGuardsOnTwoEdges(t *testing.T) {
 		require.NoError(t, b.AwaitWriter())
 		pending := metric(t, b.edges[0], `shortline_follows_total{source="pending"}`)
 		for _, links := range made {
-			awaitVisit(t, b.edges, links.host, links.once, http.StatusGone, "") // storing it gives no visit back
+			stored := decode[struct{ Visits int }](t, http.StatusOK, b.manage.API("GET", "/links/"+links.once+"?domain="+links.host, nil))
+			assert.Equal(t, 1, stored.Visits, "storing a link must give no visit back")
 		}
 		for _, links := range fresh {
 			links.check(t, b)
@@ -90,7 +91,7 @@ func TestDomainsAndGuardsOnTwoEdges(t *testing.T) {
 			links.edit(t, b)
 		}
 	})
-	t.Run("version 1 beside them", b.checkVersion1)
+	t.Run("version 1 beside them", func(t *testing.T) { b.checkVersion1(t, writer) })
 	t.Run("replay", func(t *testing.T) { b.checkReplay(t, writer) })
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/shortline-dev/shortline/services/integration/rig"
 )
 
-// checkVersion1 puts an edge of version 1 beside the others, while their writer runs.
-func (b brands) checkVersion1(t *testing.T) {
+// checkVersion1 puts an edge of version 1 beside the others.
+func (b brands) checkVersion1(t *testing.T, writer *rig.Process) {
 	oldBinary, err := version1()
 	require.NoError(t, err)
 	old := &rig.Deployment{Binary: oldBinary, Dir: b.Dir, Flags: b.Flags}
@@ -28,7 +28,10 @@ func (b brands) checkVersion1(t *testing.T) {
 	}
 
 	b.name(t, brandA, "summer", fields{"url": hidden})
+	require.NoError(t, writer.Pause())
 	guarded := []string{b.own(t, "owned", fields{"url": hidden, "password": "open sesame"})}
+	assert.NoError(t, edge.Visit("", guarded[0]).Is(http.StatusServiceUnavailable, ""), "while it is pending")
+	require.NoError(t, writer.Resume())
 	for alias, setting := range map[string]fields{
 		"locked": {"password": "open sesame"}, "capped": {"max_visits": 5}, "early": {"starts_at": time.Now().AddDate(1, 0, 0)},
 		"routed": {"rules": []fields{{"os": []string{"ios"}, "url": public}}},

@@ -27,6 +27,7 @@ func Serves(t *testing.T, p *Proxy) {
 	p.checkCodes(t)
 	p.checkLargestBatch(t)
 	p.checkDomain(t)
+	p.checkOtherAPIs(t)
 	for _, path := range []string{"/", "/?from=ad", "/manage", "/manage/main.js", "/openapi.yaml"} {
 		assert.Equal(t, http.StatusOK, p.Get(path).Status, path)
 	}
@@ -69,16 +70,15 @@ func (p *Proxy) checkLongestLocation(t *testing.T) {
 	const maxLocation = 48 << 10
 	longest := examplePage + strings.Repeat("x", canonical.MaxLength-len(examplePage))
 	hash := p.Do(http.MethodPost, Host, "/shorten", fmt.Sprintf(`{"url":%q}`, longest))
-	answer := p.Get("/" + hash.Code())
-	assert.True(t, answer.Location == longest, "got %d %.100s", answer.Status, answer.Body)
+	assert.NoError(t, p.Get("/"+hash.Code()).Is(http.StatusFound, longest))
 
-	// A request's head holds 16 KiB, so only bytes that must be escaped can make a query of that size.
+	// A request's head holds 16 KiB, so a query fills the rest only with bytes that grow as they are escaped.
 	code := p.API(http.StatusCreated, "POST", "/links", fmt.Sprintf(`{"url":%q,"forward_query":true}`, longest)).Code()
 	const accents = 500
 	padding := strings.Repeat("y", maxLocation-len(longest)-len("?q=")-accents*len("%C3%A9"))
-	answer = p.Get("/" + code + "?q=" + padding + strings.Repeat("é", accents))
-	assert.True(t, answer.Location == longest+"?q="+padding+strings.Repeat("%C3%A9", accents), "got %d %.100s", answer.Status, answer.Body)
-	assert.Equal(t, maxLocation, len(answer.Location))
+	answer := p.Get("/" + code + "?q=" + padding + strings.Repeat("é", accents))
+	assert.NoError(t, answer.Is(http.StatusFound, longest+"?q="+padding+strings.Repeat("%C3%A9", accents)))
+	assert.Len(t, answer.Location, maxLocation)
 }
 
 func (p *Proxy) checkCodes(t *testing.T) {
@@ -119,4 +119,12 @@ func (p *Proxy) checkDomain(t *testing.T) {
 	}
 	assert.NoError(t, p.Do("GET", host, "/", "").Is(http.StatusFound, examplePage+"home"))
 	assert.Equal(t, "Contact: us", string(p.Do("GET", host, "/.well-known/security.txt", "").Body))
+}
+
+func (p *Proxy) checkOtherAPIs(t *testing.T) {
+	assert.NoError(t, p.Get("/rest/v3/short-urls", "X-Api-Key: "+rig.AdminKey).Is(http.StatusOK, ""))
+	assert.NoError(t, p.Get("/yourls-api.php?action=version&signature="+rig.AdminKey).Is(http.StatusOK, ""))
+	// Another proxy may have made it already, so only the redirect is checked.
+	p.Do("POST", Host, "/api/v1/links", fmt.Sprintf(`{"alias":"rest","url":%q}`, examplePage), "Authorization: Bearer "+rig.AdminKey)
+	assert.NoError(t, p.Get("/rest").Is(http.StatusFound, examplePage))
 }
