@@ -141,3 +141,21 @@ func BenchmarkRedirectWithRulesAndForwarding(b *testing.B) {
 	}
 	assert.Equal(b, first+"?ref=1&utm_source=news&utm_medium=email", string(ctx.Response.Header.Peek("Location")))
 }
+
+func TestAPendingRepeatDoesNotStandInForATableThatWorks(t *testing.T) {
+	w := newWorld(t)
+	stored := w.store(w.Owned("1", first, `,"starts_at":"2100-01-01T00:00:00Z"`))
+	w.Send(w.Owned("1", first, ""))
+	e := w.edge(Config{ReadsPerSecond: 1})
+	e.resolver.budget.favoured.SetLimit(0)
+	e.resolver.budget.favoured.SetBurst(0)
+	assert.Equal(t, 503, e.shows(stored.Code))
+}
+
+func TestACodeWithASlashIsNotUnknownDuringAnOutage(t *testing.T) {
+	w := newWorld(t)
+	w.name(&link.Link{Code: "a", Url: first})
+	e := w.edge(Config{})
+	e.Break(dt.Table...)
+	assert.Equal(t, 503, e.shows("follow/a/"))
+}

@@ -63,7 +63,12 @@ func (l *lookup) steps() finding {
 		return finding{entry: old, source: l.sources.cache}
 	}
 	if !l.admit(old.kind != noEntry) {
-		return l.withoutTable(l.id, l.pending.Peek(l.id))
+		// An owned link's command may be a repeat that lacks its password. Only an outage is a reason to take that risk.
+		pending := l.pending.Peek(l.id)
+		if link.GistOf(pending).Named && !l.table.Failing() {
+			pending = nil
+		}
+		return l.withoutTable(l.id, pending)
 	}
 
 	// 3. The index. It may be from before a takedown, so it counts only together with the overrides.

@@ -65,7 +65,7 @@ func (v *visit) readShortURL(host, path string, hasScheme bool) bool {
 		domain, path = "", strings.TrimPrefix(path, basePath[len(basePath)-1])
 	case v.config.OnlyOwnHost:
 		return !hasScheme
-	case !hasScheme && v.code != "" && v.exists():
+	case !hasScheme && v.code != "" && v.mayExist():
 		return true
 	default: // with no --base-url, any other host may be ours
 		domain = ""

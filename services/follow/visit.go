@@ -75,11 +75,11 @@ func (v *visit) resolve() (target, error) {
 	return v.resolver.resolve(link.ID{Domain: v.domain, Code: v.code}, v.client, v.now)
 }
 
-// exists reports whether the code is surely a link's.
-func (v *visit) exists() bool {
+// mayExist is false only if the code is surely no link's.
+func (v *visit) mayExist() bool {
 	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
 	_, err := v.resolve()
-	return err == nil || errors.Is(err, errTakenDown)
+	return !errors.Is(err, errNoLink)
 }
 
 // find gets the visit a link that has not ended.

@@ -16,6 +16,6 @@ type Sifter interface {
 	Sift(ctx context.Context, cursor string, limit int, sieve Sieve) (Page, error)
 
 	// SiftLists returns the newest code items that pass, of those that ByOwner would still give for these lists and cursors.
-	// It returns fewer than limit only if there are no more, and gives up, with ok false, if that is too much work for one call.
+	// It returns fewer than limit only if there are no more or they hold a MiB. It gives up, with ok false, if that is too much work for one call.
 	SiftLists(ctx context.Context, cursors map[string]string, limit int, sieve Sieve) (items []Item, ok bool, err error)
 }

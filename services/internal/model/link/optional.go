@@ -3,6 +3,8 @@ package link
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -36,6 +38,15 @@ func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 
 // MarshalJSON implements json.Marshaler. It leaves "&" as it is, so that a URL reads as itself in a terminal.
 func (o Optional[T]) MarshalJSON() ([]byte, error) {
+	// Most settings of most links are not set, and an encoder for each would slow a large batch or export.
+	switch value := reflect.ValueOf(&o.Value).Elem(); {
+	case value.Kind() == reflect.Pointer && value.IsNil():
+		return []byte("null"), nil
+	case value.Kind() == reflect.Slice && value.Len() == 0:
+		return []byte("[]"), nil
+	case value.Kind() == reflect.Bool:
+		return strconv.AppendBool(nil, value.Bool()), nil
+	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

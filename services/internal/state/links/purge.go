@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -54,7 +55,7 @@ func (c *Catalog) schedulePurge(ctx context.Context, l *link.Link) error {
 }
 
 // Sweep purges the links that are due, of one share out of shares, and passes on the tombstones that it leaves.
-func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Outcome) error) error {
+func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Outcome) error) (failed error) {
 	for list := share; list < table.Lists; list += shares {
 		for cursor, more := "", true; more; {
 			page, err := c.table.ByOwner(ctx, table.ListName(dueOwner, list), cursor, sweepPage)
@@ -70,12 +71,11 @@ func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Ou
 				}
 				purges.Go(func() error { return c.purge(ctx, due, announce) })
 			}
-			if err := purges.Wait(); err != nil {
-				return err
-			}
+			// One link that can't be purged must not keep all later ones from it.
+			failed = cmp.Or(failed, purges.Wait())
 		}
 	}
-	return nil
+	return failed
 }
 
 func (c *Catalog) purge(ctx context.Context, due table.Item, announce func(Outcome) error) error {

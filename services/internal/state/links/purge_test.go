@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -208,4 +209,28 @@ func TestARepeatOfALoserFindsItsLinkOnceTheWinnerIsPurged(t *testing.T) {
 	sweep(t, b)
 	assert.Equal(t, outcome.Link.ID(), create(t, b, loser))
 	assert.Empty(t, left(b, winner.ID()))
+}
+
+func TestALinkThatCannotBePurgedHoldsUpNoOther(t *testing.T) {
+	b := dt.New(t)
+	p, end := b.Join(), b.Now().Add(time.Hour).Format(time.RFC3339)
+	var codes []string
+	for i := range 40 {
+		outcome, err := b.Links.Create(t.Context(), b.Owned(fmt.Sprint(i), "https://example.com/", `,"expires_at":"`+end+`","purge_at":"`+end+`"`))
+		require.NoError(t, err)
+		codes = append(codes, outcome.Link.Code)
+	}
+	var stuck atomic.Pointer[string] // the first that the sweep comes to
+	p.On(dt.Delete, func(_ context.Context, subject string, do func() error) error {
+		if stuck.CompareAndSwap(nil, &subject); subject == *stuck.Load() {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	b.Advance(2 * time.Hour)
+	require.ErrorIs(t, p.Links.Sweep(t.Context(), 0, 1, nil), dt.ErrDown)
+	assert.Len(t, slices.DeleteFunc(codes, func(code string) bool {
+		_, err := b.Links.Get(t.Context(), link.ID{Code: code})
+		return err != nil
+	}), 1)
 }

@@ -59,12 +59,23 @@ func (s *Table) SiftLists(ctx context.Context, cursors map[string]string, limit 
 	last, err := s.sift(ctx, nil, sieve, func(item table.Item) bool {
 		if at, wanted := passed[item.ListedFor]; wanted && (at == nil || inListOrder(table.Item{Address: at.Address, Created: at.Created}, item) < 0) {
 			if place, _ := slices.BinarySearchFunc(items, item, inListOrder); place < limit {
-				items = slices.Insert(items, place, item)[:min(len(items)+1, limit)]
+				items = onePage(slices.Insert(items, place, item), limit)
 			}
 		}
 		return true
 	})
 	return items, err == nil && last == nil, s.explain("search", err)
+}
+
+// onePage drops the items behind the one with which a page is full.
+func onePage(items []table.Item, limit int) []table.Item {
+	size := 0
+	for i := range items {
+		if size += len(items[i].URL) + len(items[i].Title) + len(items[i].Data); i+1 == limit || size >= pageBytes {
+			return slices.Delete(items, i+1, len(items))
+		}
+	}
+	return items
 }
 
 func inListOrder(a, b table.Item) int {
