@@ -17,8 +17,10 @@ spec:
           - { path: /api, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /manage, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /yourls-api.php, pathType: Exact, backend: { service: { name: manage, port: { name: http } } } }
-          # A prefix also matches without its last slash, but "rest" alone may be a link's code.
-          - { path: /rest/, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
-          - { path: /rest, pathType: Exact, backend: { service: { name: follow, port: { name: http } } } }
+          # Not /rest itself, which may be a link's code.
+          - { path: /rest/health, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
+          - { path: /rest/v1, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
+          - { path: /rest/v2, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
+          - { path: /rest/v3, pathType: Prefix, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /, pathType: Exact, backend: { service: { name: manage, port: { name: http } } } }
           - { path: /, pathType: Prefix, backend: { service: { name: follow, port: { name: http } } } }

@@ -19,9 +19,9 @@ import (
 // routes has the targets that each service must get.
 var routes = map[string][]string{
 	"shorten": {"/shorten", "/shorten?url=a", "/shorten/https://example.com/a//b%2Fc?d=/api", "/shorten/example.com/../../api/v1"},
-	"manage":  {"/", "/?a=b", "/api/v1/links/a%2Fb", "/manage", "/manage/main.js", "/yourls-api.php", "/yourls-api.php?action=stats", "/rest/v3/short-urls"},
+	"manage":  {"/", "/?a=b", "/api/v1/links/a%2Fb", "/manage", "/manage/main.js", "/yourls-api.php", "/yourls-api.php?action=stats", "/rest/health", "/rest/v3/short-urls"},
 	"follow": {
-		"/abc", "/abc+", "/abc?next=/api/", "/rest", "/rest?a=b", "/rest+", "/restore", "/apis", "/API", "/shortened", "/managed/x", "/docs/api/x",
+		"/abc", "/abc+", "/abc?next=/api/", "/rest", "/rest/", "/rest/?a=b", "/rest?a=b", "/rest+", "/restore", "/apis", "/API", "/shortened", "/managed/x", "/docs/api/x",
 		"/yourls-api.php5", "/yourls-apixphp", "/qr/abc.png", "/.well-known/assetlinks.json", "/.domain-check?domain=a.example",
 	},
 }
