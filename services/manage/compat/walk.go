@@ -6,6 +6,8 @@ import (
 	"net/url"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/pkg/client"
 )
 
 // Other shorteners give totals, numbered pages and any order. Our lists have only a cursor, so those take a walk
@@ -46,4 +48,25 @@ func (a API) Walk(ctx context.Context, filter url.Values, counted bool) (links [
 		query.Set("cursor", page.Next)
 	}
 	return links, ErrTooMany
+}
+
+// TagNames returns the tags of all the caller's links.
+func (a API) TagNames(ctx context.Context) (names []string, err error) {
+	query := url.Values{"limit": {"100"}}
+	for range maxPages {
+		var page struct {
+			Tags []client.Tag
+			Next string `json:"next_cursor"`
+		}
+		if _, err := a.Do(ctx, Call{Method: fasthttp.MethodGet, Path: "/tags", Query: query}, &page); err != nil {
+			return nil, err
+		}
+		for _, tag := range page.Tags {
+			names = append(names, tag.Name)
+		}
+		if query.Set("cursor", page.Next); page.Next == "" {
+			return names, nil
+		}
+	}
+	return nil, BadRequest("There are more tags than one request may read. Use /api/v1/tags, which has no such limit.")
 }

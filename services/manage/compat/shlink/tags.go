@@ -3,6 +3,7 @@ package shlink
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -60,17 +61,28 @@ func (r request) tagPage(ctx context.Context, counted bool, orders map[string]fu
 		return page[tagStats]{}, err
 	}
 	search := r.query.get("searchTerm")
-	links, err := r.api.Walk(ctx, url.Values{"q": {search}}, counted)
-	if err != nil {
-		return page[tagStats]{}, err
-	}
 	byKey := map[string]tagStats{}
+	add := func(tag string, l compat.Link) {
+		if key := compat.TagKey(tag); strings.Contains(key, compat.TagKey(search)) {
+			byKey[key] = tagStats{cmp.Or(byKey[key].Tag, tag), byKey[key].Links + 1, byKey[key].Visits.plus(l)}
+		}
+	}
+	links, err := r.api.Walk(ctx, url.Values{"q": {search}}, counted)
 	for _, l := range links {
 		for _, tag := range l.Tags.Items() {
-			if key := compat.TagKey(tag); strings.Contains(key, compat.TagKey(search)) {
-				byKey[key] = tagStats{cmp.Or(byKey[key].Tag, tag), byKey[key].Links + 1, byKey[key].Visits.plus(l)}
-			}
+			add(tag, l)
 		}
+	}
+	// Our own list of tags has the names for any number of links. It lags, and doesn't count the links.
+	if errors.Is(err, compat.ErrTooMany) && !counted {
+		var names []string
+		names, err = r.api.TagNames(ctx)
+		for _, name := range names {
+			add(name, compat.Link{})
+		}
+	}
+	if err != nil {
+		return page[tagStats]{}, err
 	}
 	tags := slices.SortedFunc(maps.Values(byKey), byName)
 	slices.SortStableFunc(tags, order)
@@ -157,5 +169,10 @@ func (r request) retag(ctx context.Context, links []compat.Link, change func(tag
 			return err
 		})
 	}
-	return edits.Wait()
+	err := edits.Wait()
+	if err != nil && compat.ProblemOf(err).Status == fasthttp.StatusServiceUnavailable {
+		return newRefusal(fasthttp.StatusServiceUnavailable, "service-unavailable",
+			"A backend did not answer, so only some of the links may have been changed. List those that still have the old tag.")
+	}
+	return err
 }
