@@ -77,3 +77,18 @@ func TestOnlyTheNewestFirstOrderGoesPastTheBound(t *testing.T) {
 		assert.ErrorIs(t, err, compat.ErrTooMany, query)
 	}
 }
+
+func TestPastTheBoundTagsHaveNamesButNoCounts(t *testing.T) {
+	do := func(_ context.Context, call compat.Call, result any) (int, error) {
+		if call.Path == "/tags" {
+			return 200, json.Unmarshal([]byte(`{"tags":[{"tag":"old"},{"tag":"NEW"}]}`), result)
+		}
+		return 200, json.Unmarshal([]byte(`{"links":[{"tags":["new"]}],"next_cursor":"endless"}`), result)
+	}
+	r := request{api: compat.API{Do: do, Walks: semaphore.NewWeighted(1)}}
+	answer, err := r.tags(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"new", "old"}, answer.(map[string]any)["tags"].(page[string]).Data)
+	_, err = r.tagStats(t.Context())
+	assert.ErrorIs(t, err, compat.ErrTooMany)
+}

@@ -1,0 +1,33 @@
+package manage_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/manage"
+)
+
+func TestTranslationsTellAnOutageFromAMissingLink(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	s := p.Serve(func(mux *httpd.Mux) {
+		manage.Register(mux, p.Deployment, manage.Config{Codes: b.Codes, Keys: apikey.NewChecker(p.Table, p.Overrides, admin, time.Now)})
+	})
+	assert.Equal(t, 200, s.Do("POST", "/rest/v3/short-urls", `{"longUrl":"example.com","customSlug":"abc"}`, "X-Api-Key: "+admin).Status)
+	p.Break(dt.Table...)
+	assert.Equal(t, "fail", s.Get("/rest/health").Text("status"))
+	for _, target := range []string{
+		"/rest/v3/short-urls/abc", "/rest/v3/short-urls", "/rest/v3/tags/stats", "/rest/v3/domains",
+		"/yourls-api.php?action=expand&shorturl=abc&signature=" + admin, "/yourls-api.php?action=db-stats&signature=" + admin,
+	} {
+		answer := s.Get(target, "X-Api-Key: "+admin)
+		assert.Equal(t, []any{503, "1"}, []any{answer.Status, answer.Header.Get("Retry-After")}, "%s: %s", target, answer.Body)
+	}
+	p.Mend(dt.Table...)
+	dt.Await(t, "health", func() bool { return s.Get("/rest/health").Status == 200 })
+}
