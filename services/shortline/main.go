@@ -29,6 +29,10 @@ type cli struct {
 	Replay  replayCommand  `cmd:"" group:"Backends" help:"Repair the log from the table, or the table from the log."`
 	Restore restoreCommand `cmd:"" group:"Backends" help:"Unpack a backup into a new data folder."`
 
+	Links    linksCommand    `cmd:"" group:"With a running server" help:"Make, find, edit and delete links, and show their clicks."`
+	Takedown takedownCommand `cmd:"" group:"With a running server" help:"Take links down, and put them back."`
+	Domains  domainsCommand  `cmd:"" group:"With a running server" help:"Add, edit, list and remove short domains."`
+
 	Import importCommand `cmd:"" group:"With a running server" help:"Import a list of URLs, or a CSV file from Shortline, Shlink, Dub, YOURLS or Bitly."`
 	Export exportCommand `cmd:"" group:"With a running server" help:"Write every link as CSV to standard output."`
 	Keys   keysCommand   `cmd:"" group:"With a running server" help:"Make, list and revoke API keys."`
@@ -59,6 +63,7 @@ func run(ctx context.Context, args []string, c console) (status int) {
 		kong.Name("shortline"),
 		kong.Description("A URL shortener. Start with: shortline serve"),
 		kong.DefaultEnvars("SHORTLINE"),
+		withoutVariables("links", "takedown", "domains"),
 		kong.Writers(c.out, c.err),
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}),

@@ -1,0 +1,56 @@
+package display
+
+import (
+	"cmp"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+)
+
+// Stats prints the totals, the days and the top lists. Zone names the zone of the days. Only JSON has the hours.
+func (p Printer) Stats(s client.Stats, zone string) error {
+	if p.JSON {
+		return p.encode(s)
+	}
+	t := p.table()
+	t.field("From", p.time(s.From))
+	t.field("To", p.time(s.To))
+	t.row("Clicks", s.Clicks)
+	if s.ImportedClicks != 0 {
+		t.row("Of those, imported", s.ImportedClicks)
+	}
+	t.row("Bots", s.BotClicks)
+	t.field("Days are kept from", p.time(s.KeptFrom))
+	t.field("Times are rounded before", p.time(s.RoundedBefore))
+	if !s.Ranked.From.Equal(s.From) || !s.Ranked.To.Equal(s.To) {
+		t.row("Top lists cover", cmp.Or(p.time(s.Ranked.From), "the start")+" to "+cmp.Or(p.time(s.Ranked.To), "now"))
+	}
+	if len(s.Days) > 0 {
+		t.row()
+		t.row("DAY ("+zone+")", "CLICKS", "BOTS")
+	}
+	for _, day := range s.Days {
+		t.row(day.Date, day.Clicks, day.BotClicks)
+	}
+	t.ranking("REFERRER", s.Referrers, s.Ranked.Referrers)
+	t.ranking("COUNTRY", s.Countries, s.Ranked.Countries)
+	t.ranking("DEVICE", s.Devices, s.Ranked.Devices)
+	t.ranking("SYSTEM", s.Systems, s.Ranked.Systems)
+	t.ranking("BROWSER", s.Browsers, s.Ranked.Browsers)
+	return t.Flush()
+}
+
+func (t table) ranking(title string, ranks []client.Rank, rest client.Remainder) {
+	if len(ranks) == 0 {
+		return
+	}
+	t.row()
+	t.row(title, "CLICKS")
+	for _, rank := range ranks {
+		t.row(clip(rank.Name), rank.Clicks)
+	}
+	for _, rank := range []client.Rank{{Name: "(direct)", Clicks: rest.Direct}, {Name: "(other)", Clicks: rest.Other}, {Name: "(unknown)", Clicks: rest.Unknown}} {
+		if rank.Clicks != 0 {
+			t.row(rank.Name, rank.Clicks)
+		}
+	}
+}

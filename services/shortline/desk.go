@@ -1,0 +1,163 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/command/display"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/domain"
+	"github.com/shortline-dev/shortline/services/internal/tool/when"
+)
+
+// deskFlags are those of links, takedown and domains.
+type deskFlags struct {
+	serverFlags
+	JSON bool   `help:"Print JSON, for a script."`
+	TZ   string `name:"tz" placeholder:"ZONE" help:"The time zone to read and show times in, such as Europe/Berlin. By default, this machine's."`
+}
+
+// domainFlag is never read from the environment, where it could send a delete to the wrong link unseen.
+type domainFlag struct {
+	Domain string `env:"-" placeholder:"HOST" help:"The added domain that the links are on. A whole short URL needs none."`
+}
+
+// withoutVariables keeps the environment from setting the flags of these commands' subcommands. A SHORTLINE_URL that
+// was meant for something else would otherwise change the destination of every link that is edited.
+func withoutVariables(commands ...string) kong.Option {
+	return kong.PostBuild(func(parser *kong.Kong) error {
+		for _, command := range parser.Model.Children {
+			if !slices.Contains(commands, command.Name) {
+				continue
+			}
+			for _, subcommand := range command.Children {
+				for _, flag := range subcommand.Flags {
+					flag.Envs, flag.Tag.Envs = nil, nil
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// desk is what those commands work with.
+type desk struct {
+	display.Printer
+	server *client.Client
+	now    time.Time
+}
+
+func (f deskFlags) open(c console) (desk, error) {
+	zone := localZone()
+	if f.TZ != "" {
+		var err error
+		if zone, err = time.LoadLocation(f.TZ); err != nil {
+			return desk{}, fmt.Errorf("--tz: %q is not a zone such as Europe/Berlin or UTC", f.TZ)
+		}
+	}
+	server, err := f.client()
+	return desk{display.Printer{Out: c.out, Err: c.err, JSON: f.JSON, Zone: zone}, server, time.Now().In(zone)}, err
+}
+
+// localZone finds this machine's zone by its name if it can, since a server takes no other form of it.
+func localZone() *time.Location {
+	file, _ := os.Readlink("/etc/localtime") // it need not be a link
+	_, linked, _ := strings.Cut(file, "zoneinfo/")
+	if name := cmp.Or(strings.TrimPrefix(os.Getenv("TZ"), ":"), linked); name != "" {
+		if zone, err := time.LoadLocation(name); err == nil {
+			return zone
+		}
+	}
+	return time.Local
+}
+
+// How each kind of time is read.
+var (
+	startAhead = when.Reading{}
+	endAhead   = when.Reading{End: true}
+	startPast  = when.Reading{Past: true}
+	endPast    = when.Reading{Past: true, End: true}
+)
+
+func (d desk) time(flag, typed string, reading when.Reading) (time.Time, error) {
+	reading.Now = d.now
+	t, err := reading.Parse(typed)
+	if err != nil {
+		return t, fmt.Errorf("--%s: %w", flag, err)
+	}
+	return t, nil
+}
+
+// target is a link that someone has named, with a client of its domain.
+type target struct {
+	*client.Client
+	code, typed string
+}
+
+// targets reads codes and short URLs. It reads them all before any is changed, so that a slip in one stops the whole command.
+func (d desk) targets(ctx context.Context, flag domainFlag, names ...string) (targets []target, err error) {
+	var ours destination.Policy
+	if slices.ContainsFunc(names, func(name string) bool { return strings.ContainsAny(name, "/:") }) {
+		if ours, err = d.ownHosts(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range names {
+		id, isURL, err := domain.Locate(name, ours)
+		switch host, _ := domain.ParseHost(flag.Domain); {
+		case err != nil:
+			return nil, err
+		case !isURL:
+			id.Domain = flag.Domain
+		case flag.Domain != "" && host != cmp.Or(id.Domain, destination.Host(ours.BaseURL)) && host != cmp.Or(id.Domain, domain.Default):
+			return nil, fmt.Errorf("%s is not on --domain %s", name, flag.Domain)
+		}
+		targets = append(targets, target{d.server.OnDomain(id.Domain), id.Code, name})
+	}
+	return targets, nil
+}
+
+func (d desk) target(ctx context.Context, flag domainFlag, name string) (target, error) {
+	targets, err := d.targets(ctx, flag, name)
+	if err != nil {
+		return target{}, err
+	}
+	return targets[0], nil
+}
+
+func (d desk) ownHosts(ctx context.Context) (destination.Policy, error) {
+	base, err := d.server.BaseURL(ctx)
+	if err != nil {
+		return destination.Policy{}, err
+	}
+	added, err := d.server.Domains(ctx)
+	return destination.Policy{BaseURL: base, IsDomain: func(host string) bool {
+		return host != domain.Default && slices.ContainsFunc(added, func(d client.Domain) bool { return d.Host == host })
+	}}, err
+}
+
+// changeEach stops at the first link that fails. Done is the word for what has become of a link.
+func (d desk) changeEach(ctx context.Context, flag domainFlag, names []string, done string, change func(target) (warning string, err error)) error {
+	targets, err := d.targets(ctx, flag, names...)
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		warning, err := change(t)
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.typed, err)
+		}
+		if err := d.Changed(display.Change{Name: t.typed, Done: done, Warning: warning}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/command/display"
+)
+
+type domainsCommand struct {
+	deskFlags
+	List   listDomainsCommand  `cmd:"" help:"List the domains."`
+	Show   showDomainCommand   `cmd:"" help:"Show a domain's settings."`
+	Add    addDomainCommand    `cmd:"" help:"Add a domain. One that is there already keeps the settings that are not given."`
+	Edit   editDomainCommand   `cmd:"" help:"Change the settings that are given, and keep the others. An empty value clears one."`
+	Remove removeDomainCommand `cmd:"" help:"Remove a domain and its settings. Its links are kept, and give 404 until it is added again."`
+}
+
+type hostArgument struct {
+	Host string `arg:"" help:"A host name, or default."`
+}
+
+type listDomainsCommand struct{}
+
+func (listDomainsCommand) Run(ctx context.Context, c console, domains *domainsCommand) error {
+	d, err := domains.open(c)
+	if err != nil {
+		return err
+	}
+	all, err := d.server.Domains(ctx)
+	if err != nil {
+		return err
+	}
+	return d.Domains(all)
+}
+
+type showDomainCommand struct{ hostArgument }
+
+func (s *showDomainCommand) Run(ctx context.Context, c console, domains *domainsCommand) error {
+	d, err := domains.open(c)
+	if err != nil {
+		return err
+	}
+	domain, err := d.server.Domain(ctx, s.Host)
+	if err != nil {
+		return err
+	}
+	return d.Domain(domain)
+}
+
+type domainSettingFlags struct {
+	hostArgument
+	RootURL     *string  `name:"root-url" placeholder:"URL" help:"Where / leads."`
+	NotFoundURL *string  `name:"not-found-url" placeholder:"URL" help:"Where an unknown code leads."`
+	GoneURL     *string  `name:"gone-url" placeholder:"URL" help:"Where a link leads that has ended."`
+	WellKnown   []string `sep:"none" placeholder:"[NAME=]FILE" help:"A file to serve under /.well-known/. NAME= with no file removes one."`
+}
+
+type addDomainCommand struct{ domainSettingFlags }
+
+func (a *addDomainCommand) Run(ctx context.Context, c console, domains *domainsCommand) error {
+	return a.put(ctx, c, domains, true)
+}
+
+type editDomainCommand struct{ domainSettingFlags }
+
+func (e *editDomainCommand) Run(ctx context.Context, c console, domains *domainsCommand) error {
+	return e.put(ctx, c, domains, false)
+}
+
+// put starts from the settings that the domain has, since the API replaces them all.
+func (f domainSettingFlags) put(ctx context.Context, c console, domains *domainsCommand, mayBeNew bool) error {
+	d, err := domains.open(c)
+	if err != nil {
+		return err
+	}
+	domain, err := d.server.Domain(ctx, f.Host)
+	refusal, _ := errors.AsType[*client.Error](err)
+	if isNew := refusal != nil && refusal.Status == http.StatusNotFound; err != nil && (!isNew || !mayBeNew) {
+		return err
+	}
+	if err := f.apply(&domain.DomainSettings); err != nil {
+		return err
+	}
+	if domain, err = d.server.PutDomain(ctx, f.Host, domain.DomainSettings); err != nil {
+		return err
+	}
+	return d.Domain(domain)
+}
+
+func (f domainSettingFlags) apply(s *client.DomainSettings) error {
+	for setting, given := range map[*string]*string{&s.RootURL: f.RootURL, &s.NotFoundURL: f.NotFoundURL, &s.GoneURL: f.GoneURL} {
+		if given != nil {
+			*setting = *given
+		}
+	}
+	if s.WellKnown == nil {
+		s.WellKnown = map[string]string{}
+	}
+	for _, typed := range f.WellKnown {
+		name, path, isNamed := strings.Cut(typed, "=")
+		if !isNamed {
+			name, path = filepath.Base(typed), typed
+		}
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "/"), ".well-known/")
+		if _, served := s.WellKnown[name]; path == "" && !served {
+			return fmt.Errorf("--well-known: the domain has no file %q to remove", name)
+		}
+		if delete(s.WellKnown, name); path == "" {
+			continue
+		}
+		content, err := readText(path)
+		if err != nil {
+			return fmt.Errorf("--well-known: %w", err)
+		}
+		s.WellKnown[name] = string(content)
+	}
+	return nil
+}
+
+type removeDomainCommand struct{ hostArgument }
+
+func (r *removeDomainCommand) Run(ctx context.Context, c console, domains *domainsCommand) error {
+	d, err := domains.open(c)
+	if err != nil {
+		return err
+	}
+	warning, err := d.server.RemoveDomain(ctx, r.Host)
+	if err != nil {
+		return err
+	}
+	return d.Changed(display.Change{Name: r.Host, Done: "removed", Warning: warning})
+}
