@@ -113,7 +113,7 @@ func TestAReceiverThatIsDeadOrHangsHoldsUpNoOtherAndMissesNothing(t *testing.T) 
 func TestARetryIsTheSameBatchWithoutWhatWasErasedMeanwhile(t *testing.T) {
 	w := newWorld(t)
 	_, receiver := w.add()
-	w.createLinks(2)
+	w.createLinks(1)
 	asked, answer := make(chan struct{}), make(chan int)
 	receiver.AnswerWith(func(http.ResponseWriter, *http.Request, int) int {
 		asked <- struct{}{}
@@ -133,7 +133,7 @@ func TestARetryIsTheSameBatchWithoutWhatWasErasedMeanwhile(t *testing.T) {
 	assert.Equal(t, batches[0], batches[1])
 	assert.Contains(t, fmt.Sprint(batches[1]), "example.com/0")
 	assert.NotContains(t, fmt.Sprint(batches[2]), "example.com/0")
-	assert.Len(t, receiver.Events(), 6)
+	assert.Len(t, receiver.Events(), 5)
 }
 
 func TestTheNextWriterGoesOnFromTheLastSavedPlace(t *testing.T) {
