@@ -17,6 +17,7 @@ tags:
   - name: links
   - name: domains
   - name: events
+  - name: moderation
   - name: admin
   - name: service
 paths:
@@ -89,7 +90,7 @@ paths:
     get:
       operationId: follow
       tags: [follow]
-      summary: Follow a link, or preview it with /{code}+
+      summary: Follow a link
       responses: &followResponses
         "200":
           description: >-
@@ -136,6 +137,41 @@ paths:
       responses:
         <<: *followResponses
         "405": { description: The link has no guard., content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }, text/html: {} } }
+  /{code}+:
+    parameters:
+      - { name: code, in: path, required: true, description: A code of the domain in Host., schema: { type: string } }
+    get:
+      operationId: preview
+      tags: [follow]
+      summary: See where a link leads, and count no click
+      responses: *followResponses
+    head:
+      operationId: previewHeaders
+      tags: [follow]
+      summary: The same, with no body
+      responses: *followResponses
+    post:
+      operationId: reportLink
+      tags: [moderation]
+      summary: Report a link to the moderators
+      description: No key is needed, and no IP address is stored. A full queue gives 503.
+      requestBody:
+        content:
+          application/json: { schema: { $ref: "#/components/schemas/Reason" } }
+          application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/Reason" } }
+      responses:
+        "202":
+          description: The link is in the moderators' queue.
+          content:
+            application/json:
+              schema: { type: object, required: [code, short_url], properties: { code: { type: string }, short_url: { type: string } } }
+            text/html: {}
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooMany" }
+        "503": { $ref: "#/components/responses/Unavailable" }
   /.well-known/{file}:
     get:
       operationId: wellKnown
@@ -376,6 +412,32 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
         <<: *keyedErrors
+  /api/v1/links/{code}/history:
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
+    get:
+      operationId: getHistory
+      tags: [links]
+      summary: A link's versions, newest first
+      security: *keyed
+      description: A deleted link has them too. An erased or purged one has none.
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 100, default: 100 } }
+        - { $ref: "#/components/parameters/Cursor" }
+      responses:
+        "200":
+          description: A part of the history.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [versions]
+                properties:
+                  versions: { type: array, items: { $ref: "#/components/schemas/Version" } }
+                  next_cursor: { type: string, description: Left out of the last page. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        "410": { $ref: "#/components/responses/Gone" }
+        <<: *keyedErrors
   /api/v1/stats:
     get:
       operationId: getOwnerStats
@@ -533,19 +595,29 @@ paths:
     get:
       operationId: listTakedowns
       tags: [admin]
-      summary: The codes that are taken down
+      summary: The links that are taken down
       security: *keyed
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { $ref: "#/components/parameters/Cursor" }
       responses:
         "200":
-          description: All of them, sorted.
+          description: They are sorted by domain and code.
           content:
             application/json:
               schema:
                 type: object
                 required: [codes, takedowns]
                 properties:
-                  codes: { type: array, items: { type: string }, description: Those of the default domain. }
+                  codes:
+                    type: array
+                    items: { type: string }
+                    description: Those of the default domain. It has them all, unless limit or cursor is given.
                   takedowns: { type: array, items: { $ref: "#/components/schemas/Takedown" } }
+                  next_cursor: { type: string, description: Left out of the last page. }
+                  warning: { type: string, description: Present if the table did not give all the details. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
         <<: *keyedErrors
   /api/v1/takedowns/{code}:
     parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
@@ -554,7 +626,11 @@ paths:
       tags: [admin]
       summary: Take any link down
       security: *keyed
+      requestBody:
+        description: A reason replaces an earlier one. The link's owner can read it.
+        content: { application/json: { schema: { $ref: "#/components/schemas/Reason" } } }
       responses: &takedownResponses
+        "400": { $ref: "#/components/responses/BadRequest" }
         "202": { $ref: "#/components/responses/Unpublished" }
         "204": { description: "Done, and the edges are told." }
         "404": { $ref: "#/components/responses/NotFound" }
@@ -568,6 +644,123 @@ paths:
       responses:
         <<: *takedownResponses
         "409": { $ref: "#/components/responses/Conflict" }
+  /api/v1/blocks:
+    get:
+      operationId: listBlocks
+      tags: [moderation]
+      summary: The blocks in force, by pattern
+      security: *keyed
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 1000 } }
+        - { $ref: "#/components/parameters/Cursor" }
+        - { name: pattern, in: query, description: List only the block with this pattern., schema: { type: string } }
+      responses:
+        "200":
+          description: A part of the list. The hosts in the file of --blocklist are not in it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [blocks]
+                properties:
+                  blocks: { type: array, items: { $ref: "#/components/schemas/Block" } }
+                  next_cursor: { type: string, description: Left out of the last page. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+    put:
+      operationId: block
+      tags: [moderation]
+      summary: Block a host, the start of a URL, or an owner
+      security: *keyed
+      parameters: &blockPattern
+        - name: pattern
+          in: query
+          required: true
+          description: Such as bad.example, which covers its subdomains; files.example/bad/; or owner:NAME.
+          schema: { type: string }
+      responses:
+        "200":
+          description: It was blocked already.
+          content: &block { application/json: { schema: { $ref: "#/components/schemas/Block" } } }
+        "201": { description: It is blocked., content: *block }
+        "202": &blockUnpublished { description: "It is saved, but other services may take 10 seconds to learn of it.", content: *block }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "409": { $ref: "#/components/responses/Conflict" }
+        <<: *keyedErrors
+    delete:
+      operationId: unblock
+      tags: [moderation]
+      summary: Lift a block
+      security: *keyed
+      parameters: *blockPattern
+      responses:
+        "202": *blockUnpublished
+        "204": { description: It is lifted. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
+  /api/v1/reports:
+    get:
+      operationId: listReports
+      tags: [moderation]
+      summary: The links that visitors have reported, from the one that has waited longest
+      security: *keyed
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+        - { $ref: "#/components/parameters/Cursor" }
+      responses:
+        "200":
+          description: A part of the queue. It may be short before the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [reports]
+                properties:
+                  reports: { type: array, items: { $ref: "#/components/schemas/ReportedLink" } }
+                  next_cursor: { type: string, description: Left out of the last page. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
+  /api/v1/reports/{code}:
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
+    delete:
+      operationId: dismissReports
+      tags: [moderation]
+      summary: Take a link out of the queue, and leave it as it is
+      security: *keyed
+      responses:
+        "204": { description: It has no reports now. }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        "404": { $ref: "#/components/responses/NotFound" }
+        <<: *keyedErrors
+  /api/v1/audit:
+    get:
+      operationId: listAudit
+      tags: [admin]
+      summary: Who did what in the last 400 days, newest first
+      security: *keyed
+      description: On DynamoDB an entry may take a moment to show here.
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { $ref: "#/components/parameters/Cursor" }
+      responses:
+        "200":
+          description: A part of the list. It may be short, even empty, before the last.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+                  next_cursor: { type: string, description: Left out of the last page. }
+        "400": { $ref: "#/components/responses/BadRequest" }
+        "403": { $ref: "#/components/responses/Forbidden" }
+        <<: *keyedErrors
   /api/v1/keys:
     get:
       operationId: listKeys
@@ -916,6 +1109,7 @@ components:
         kind: { $ref: "#/components/schemas/Kind" }
         owner: { type: string, description: For imports by an admin. }
         taken_down: { type: boolean, description: For imports by an admin. }
+        takedown_reason: { type: string, description: "For imports, with taken_down." }
     Link:
       type: object
       required: [code, short_url, url, kind, title, created_at, expires_at, any_case, taken_down, deleted]
@@ -942,6 +1136,8 @@ components:
         password_hash: { type: string, description: Only in an export. }
         any_case: { type: boolean }
         taken_down: { type: boolean }
+        takedown_reason: { type: string, description: Left out if the link has none. }
+        blocked: { type: boolean, description: Its owner or one of its destinations is blocked now. }
         deleted: { type: boolean }
         erased: { type: boolean, description: Present only if the link is erased. }
         clicks: { type: integer, description: "As in the statistics. Only in the answer to a GET." }
@@ -978,11 +1174,67 @@ components:
         warning: { type: string }
     Takedown:
       type: object
-      required: [domain, code, short_url]
+      description: A field is null if it is not recorded, or has been erased.
+      required: [domain, code, short_url, reason, key, time, owner, url]
       properties:
         domain: { type: string }
         code: { type: string }
         short_url: { type: string }
+        reason: { type: string, nullable: true }
+        key: { type: string, nullable: true, description: The name of the key that took it down. }
+        time: { type: string, format: date-time, nullable: true }
+        owner: { type: string, nullable: true }
+        url: { type: string, nullable: true, description: Where the link led at that time. }
+    Reason:
+      type: object
+      properties:
+        reason: { type: string, description: Up to 1000 bytes. }
+    Version:
+      type: object
+      description: A field is null if it is not recorded, as after a change by a release that kept no history.
+      required: [version, time, key, link]
+      properties:
+        version: { type: integer, format: int64 }
+        time: { type: string, format: date-time, nullable: true }
+        key: { type: string, nullable: true, description: The name of the key that made this version. }
+        link: { nullable: true, allOf: [{ $ref: "#/components/schemas/Link" }] }
+    Block:
+      type: object
+      required: [pattern]
+      properties:
+        pattern: { type: string, description: "In its normal form, with no scheme or port." }
+        key: { type: string, description: The name of the key that made it. }
+        created_at: { type: string, format: date-time }
+        warning: { type: string }
+    ReportedLink:
+      type: object
+      required: [domain, code, short_url, count, first_at, last_at, reasons, link]
+      properties:
+        domain: { type: string }
+        code: { type: string }
+        short_url: { type: string }
+        count: { type: integer, format: int64 }
+        first_at: { type: string, format: date-time }
+        last_at: { type: string, format: date-time }
+        reasons: { type: array, maxItems: 5, items: { $ref: "#/components/schemas/Report" }, description: The first reports. }
+        link: { nullable: true, allOf: [{ $ref: "#/components/schemas/Link" }], description: Null until the link is stored. }
+    Report:
+      type: object
+      required: [time, version, reason]
+      properties:
+        time: { type: string, format: date-time }
+        version: { type: integer, format: int64, description: That of the link when it was reported. }
+        reason: { type: string, description: "A stranger's text, which must be escaped wherever it is shown." }
+    AuditEntry:
+      type: object
+      required: [time, key, action]
+      properties:
+        time: { type: string, format: date-time }
+        key: { type: string }
+        action: { type: string, example: link.taken_down, description: "What was done, to which kind of thing. Later releases may add more." }
+        domain: { type: string, description: That of a link which is not on the default domain. }
+        code: { type: string, description: Present if the action starts with link. }
+        subject: { type: string, description: "A key's name, a host, a pattern, a webhook's ID, or the owner whose links were exported." }
     Kind: { type: string, enum: [named, hash], default: named }
     Role: { type: string, enum: [user, reader, moderator, admin], default: user }
     Caller:

@@ -98,13 +98,13 @@ Resources:
           - Effect: Allow
             Action: ["dynamodb:GetItem"]
             Resource: { Fn::Sub: "${Table.Arn}" }
-          # An edge counts limited visits, and can change no link, key or domain. ForAllValues alone would also pass
-          # a request that names no key.
+          # An edge counts limited visits and files reports, and can change no link, key, domain or block.
+          # ForAllValues alone would also pass a request that names no key.
           - Effect: Allow
             Action: ["dynamodb:PutItem", "dynamodb:PartiQLInsert", "dynamodb:BatchGetItem"]
             Resource: { Fn::Sub: "${Table.Arn}" }
             Condition:
-              ForAllValues:StringLike: { "dynamodb:LeadingKeys": ["#visits:*"] }
+              ForAllValues:StringLike: { "dynamodb:LeadingKeys": ["#visits:*", "#reports:*"] }
               "Null": { "dynamodb:LeadingKeys": "false" }
           - Effect: Allow
             Action: ["dynamodb:Query"]

@@ -41,7 +41,7 @@ func (c *Client) OnDomain(host string) *Client {
 }
 
 // routesOfOneLink start the paths that have a code.
-var routesOfOneLink = []string{"/api/v1/links/", "/api/v1/takedowns/", "/follow/"}
+var routesOfOneLink = []string{"/api/v1/links/", "/api/v1/takedowns/", "/api/v1/reports/", "/follow/"}
 
 // withDomain adds the client's domain to a target that has a code.
 func (c *Client) withDomain(target string) string {

@@ -70,6 +70,11 @@ type Link struct {
 	HasPassword bool   `json:"has_password,omitzero"`
 	// PasswordHash is filled by Export alone.
 	PasswordHash string `json:"password_hash,omitzero"`
+
+	// TakedownReason is why the link is taken down, if a reason was given.
+	TakedownReason string `json:"takedown_reason,omitzero"`
+	// Blocked is set if the link's owner or one of its destinations is blocked.
+	Blocked bool `json:"blocked,omitzero"`
 }
 
 // NewLink asks for a link. With no Alias, Code or ExternalID, a named link gets a random code.
@@ -111,8 +116,9 @@ type NewLink struct {
 	// Erased, with no URL, only keeps the Alias or Code from being used again.
 	Erased bool `json:"erased,omitzero"`
 	// Only an admin may set these.
-	Owner     string `json:"owner,omitzero"`
-	TakenDown bool   `json:"taken_down,omitzero"`
+	Owner          string `json:"owner,omitzero"`
+	TakenDown      bool   `json:"taken_down,omitzero"`
+	TakedownReason string `json:"takedown_reason,omitzero"`
 }
 
 // random reports whether a repeat would make another link.

@@ -39,6 +39,7 @@ type Event struct {
 	//	*Event_Reject
 	//	*Event_Clicks
 	//	*Event_Domain
+	//	*Event_Block
 	Body          isEvent_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -169,6 +170,15 @@ func (x *Event) GetDomain() *Domain {
 	return nil
 }
 
+func (x *Event) GetBlock() *Block {
+	if x != nil {
+		if x, ok := x.Body.(*Event_Block); ok {
+			return x.Block
+		}
+	}
+	return nil
+}
+
 type isEvent_Body interface {
 	isEvent_Body()
 }
@@ -209,6 +219,10 @@ type Event_Domain struct {
 	Domain *Domain `protobuf:"bytes,10,opt,name=domain,proto3,oneof"` // topic overrides
 }
 
+type Event_Block struct {
+	Block *Block `protobuf:"bytes,11,opt,name=block,proto3,oneof"` // topic overrides
+}
+
 func (*Event_Command) isEvent_Body() {}
 
 func (*Event_Link) isEvent_Body() {}
@@ -226,6 +240,8 @@ func (*Event_Reject) isEvent_Body() {}
 func (*Event_Clicks) isEvent_Body() {}
 
 func (*Event_Domain) isEvent_Body() {}
+
+func (*Event_Block) isEvent_Body() {}
 
 // Command asks the writer to store a link whose code is derived: a hash link, or an owned one.
 type Command struct {
@@ -351,6 +367,12 @@ type Link struct {
 	MaxVisits    uint64 `protobuf:"varint,24,opt,name=max_visits,json=maxVisits,proto3" json:"max_visits,omitempty"`
 	// Visits that the link had used before it was imported. The table counts the later ones in an item of their own.
 	ImportedVisits uint64 `protobuf:"varint,25,opt,name=imported_visits,json=importedVisits,proto3" json:"imported_visits,omitempty"`
+	// The name of the API key that made this version, and when. A first version has a time only if created_micros was
+	// given by its caller. Both are empty in a tombstone, and in a version that no key made or that format 1 wrote.
+	ChangedBy     string `protobuf:"bytes,26,opt,name=changed_by,json=changedBy,proto3" json:"changed_by,omitempty"`
+	ChangedMicros int64  `protobuf:"varint,27,opt,name=changed_micros,json=changedMicros,proto3" json:"changed_micros,omitempty"`
+	// Why the link is taken down. It is here and not in Takedown, since it must go when the link is erased.
+	TakedownReason string `protobuf:"bytes,28,opt,name=takedown_reason,json=takedownReason,proto3" json:"takedown_reason,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -560,6 +582,27 @@ func (x *Link) GetImportedVisits() uint64 {
 	return 0
 }
 
+func (x *Link) GetChangedBy() string {
+	if x != nil {
+		return x.ChangedBy
+	}
+	return ""
+}
+
+func (x *Link) GetChangedMicros() int64 {
+	if x != nil {
+		return x.ChangedMicros
+	}
+	return 0
+}
+
+func (x *Link) GetTakedownReason() string {
+	if x != nil {
+		return x.TakedownReason
+	}
+	return ""
+}
+
 // Rule sends some of a link's visitors elsewhere. A visitor must match one entry of each list that has any.
 type Rule struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -751,6 +794,86 @@ func (x *Domain) GetWellKnown() map[string]string {
 	return nil
 }
 
+// Block keeps links from leading somewhere, or ends those of an owner. For one pattern, the highest version is the
+// truth. Its event is stamped with format 1, as a Domain's is.
+type Block struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A host, a host and the start of a path, or "owner:" and a name.
+	Pattern string `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	Version uint64 `protobuf:"varint,2,opt,name=version,proto3" json:"version,omitempty"`
+	Lifted  bool   `protobuf:"varint,3,opt,name=lifted,proto3" json:"lifted,omitempty"`
+	// The name of the API key that made the block, and when. A lifted block has neither.
+	Key           string `protobuf:"bytes,4,opt,name=key,proto3" json:"key,omitempty"`
+	CreatedMicros int64  `protobuf:"varint,5,opt,name=created_micros,json=createdMicros,proto3" json:"created_micros,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Block) Reset() {
+	*x = Block{}
+	mi := &file_events_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Block) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Block) ProtoMessage() {}
+
+func (x *Block) ProtoReflect() protoreflect.Message {
+	mi := &file_events_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Block.ProtoReflect.Descriptor instead.
+func (*Block) Descriptor() ([]byte, []int) {
+	return file_events_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Block) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+func (x *Block) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Block) GetLifted() bool {
+	if x != nil {
+		return x.Lifted
+	}
+	return false
+}
+
+func (x *Block) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Block) GetCreatedMicros() int64 {
+	if x != nil {
+		return x.CreatedMicros
+	}
+	return 0
+}
+
 // Collision says that url hashes to a code that another link holds, and was stored under a longer one.
 type Collision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -764,7 +887,7 @@ type Collision struct {
 
 func (x *Collision) Reset() {
 	*x = Collision{}
-	mi := &file_events_proto_msgTypes[5]
+	mi := &file_events_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +899,7 @@ func (x *Collision) String() string {
 func (*Collision) ProtoMessage() {}
 
 func (x *Collision) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[5]
+	mi := &file_events_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +912,7 @@ func (x *Collision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Collision.ProtoReflect.Descriptor instead.
 func (*Collision) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{5}
+	return file_events_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Collision) GetCode() string {
@@ -826,7 +949,7 @@ type Takedown struct {
 
 func (x *Takedown) Reset() {
 	*x = Takedown{}
-	mi := &file_events_proto_msgTypes[6]
+	mi := &file_events_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -838,7 +961,7 @@ func (x *Takedown) String() string {
 func (*Takedown) ProtoMessage() {}
 
 func (x *Takedown) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[6]
+	mi := &file_events_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -851,7 +974,7 @@ func (x *Takedown) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Takedown.ProtoReflect.Descriptor instead.
 func (*Takedown) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{6}
+	return file_events_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Takedown) GetCode() string {
@@ -892,7 +1015,7 @@ type Settings struct {
 
 func (x *Settings) Reset() {
 	*x = Settings{}
-	mi := &file_events_proto_msgTypes[7]
+	mi := &file_events_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +1027,7 @@ func (x *Settings) String() string {
 func (*Settings) ProtoMessage() {}
 
 func (x *Settings) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[7]
+	mi := &file_events_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +1040,7 @@ func (x *Settings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Settings.ProtoReflect.Descriptor instead.
 func (*Settings) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{7}
+	return file_events_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Settings) GetVersion() uint64 {
@@ -980,7 +1103,7 @@ type APIKey struct {
 
 func (x *APIKey) Reset() {
 	*x = APIKey{}
-	mi := &file_events_proto_msgTypes[8]
+	mi := &file_events_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -992,7 +1115,7 @@ func (x *APIKey) String() string {
 func (*APIKey) ProtoMessage() {}
 
 func (x *APIKey) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[8]
+	mi := &file_events_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1005,7 +1128,7 @@ func (x *APIKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use APIKey.ProtoReflect.Descriptor instead.
 func (*APIKey) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{8}
+	return file_events_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *APIKey) GetName() string {
@@ -1101,7 +1224,7 @@ type Reject struct {
 
 func (x *Reject) Reset() {
 	*x = Reject{}
-	mi := &file_events_proto_msgTypes[9]
+	mi := &file_events_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1236,7 @@ func (x *Reject) String() string {
 func (*Reject) ProtoMessage() {}
 
 func (x *Reject) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[9]
+	mi := &file_events_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1249,7 @@ func (x *Reject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reject.ProtoReflect.Descriptor instead.
 func (*Reject) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{9}
+	return file_events_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reject) GetTopic() string {
@@ -1191,7 +1314,7 @@ type Clicks struct {
 
 func (x *Clicks) Reset() {
 	*x = Clicks{}
-	mi := &file_events_proto_msgTypes[10]
+	mi := &file_events_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1203,7 +1326,7 @@ func (x *Clicks) String() string {
 func (*Clicks) ProtoMessage() {}
 
 func (x *Clicks) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[10]
+	mi := &file_events_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1216,7 +1339,7 @@ func (x *Clicks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Clicks.ProtoReflect.Descriptor instead.
 func (*Clicks) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{10}
+	return file_events_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Clicks) GetSource() uint64 {
@@ -1284,7 +1407,7 @@ type Visitor struct {
 
 func (x *Visitor) Reset() {
 	*x = Visitor{}
-	mi := &file_events_proto_msgTypes[11]
+	mi := &file_events_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1296,7 +1419,7 @@ func (x *Visitor) String() string {
 func (*Visitor) ProtoMessage() {}
 
 func (x *Visitor) ProtoReflect() protoreflect.Message {
-	mi := &file_events_proto_msgTypes[11]
+	mi := &file_events_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1309,7 +1432,7 @@ func (x *Visitor) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Visitor.ProtoReflect.Descriptor instead.
 func (*Visitor) Descriptor() ([]byte, []int) {
-	return file_events_proto_rawDescGZIP(), []int{11}
+	return file_events_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Visitor) GetBot() bool {
@@ -1358,7 +1481,7 @@ var File_events_proto protoreflect.FileDescriptor
 
 const file_events_proto_rawDesc = "" +
 	"\n" +
-	"\fevents.proto\x12\x0fshortline.event\"\x87\x04\n" +
+	"\fevents.proto\x12\x0fshortline.event\"\xb7\x04\n" +
 	"\x05Event\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x124\n" +
 	"\acommand\x18\x02 \x01(\v2\x18.shortline.event.CommandH\x00R\acommand\x12+\n" +
@@ -1370,14 +1493,15 @@ const file_events_proto_rawDesc = "" +
 	"\x06reject\x18\b \x01(\v2\x17.shortline.event.RejectH\x00R\x06reject\x121\n" +
 	"\x06clicks\x18\t \x01(\v2\x17.shortline.event.ClicksH\x00R\x06clicks\x121\n" +
 	"\x06domain\x18\n" +
-	" \x01(\v2\x17.shortline.event.DomainH\x00R\x06domainB\x06\n" +
+	" \x01(\v2\x17.shortline.event.DomainH\x00R\x06domain\x12.\n" +
+	"\x05block\x18\v \x01(\v2\x16.shortline.event.BlockH\x00R\x05blockB\x06\n" +
 	"\x04body\"\x97\x01\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
 	"\x0ecreated_micros\x18\x03 \x01(\x03R\rcreatedMicros\x12\x14\n" +
 	"\x05spare\x18\x04 \x01(\tR\x05spare\x12)\n" +
-	"\x04link\x18\x05 \x01(\v2\x15.shortline.event.LinkR\x04link\"\x8d\x06\n" +
+	"\x04link\x18\x05 \x01(\v2\x15.shortline.event.LinkR\x04link\"\xfc\x06\n" +
 	"\x04Link\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12%\n" +
@@ -1408,7 +1532,11 @@ const file_events_proto_rawDesc = "" +
 	"\rpassword_hash\x18\x17 \x01(\tR\fpasswordHash\x12\x1d\n" +
 	"\n" +
 	"max_visits\x18\x18 \x01(\x04R\tmaxVisits\x12'\n" +
-	"\x0fimported_visits\x18\x19 \x01(\x04R\x0eimportedVisits\"\x90\x01\n" +
+	"\x0fimported_visits\x18\x19 \x01(\x04R\x0eimportedVisits\x12\x1d\n" +
+	"\n" +
+	"changed_by\x18\x1a \x01(\tR\tchangedBy\x12%\n" +
+	"\x0echanged_micros\x18\x1b \x01(\x03R\rchangedMicros\x12'\n" +
+	"\x0ftakedown_reason\x18\x1c \x01(\tR\x0etakedownReason\"\x90\x01\n" +
 	"\x04Rule\x12\x0e\n" +
 	"\x02os\x18\x01 \x03(\tR\x02os\x12\x16\n" +
 	"\x06device\x18\x02 \x03(\tR\x06device\x12\x1a\n" +
@@ -1428,7 +1556,13 @@ const file_events_proto_rawDesc = "" +
 	"well_known\x18\b \x03(\v2&.shortline.event.Domain.WellKnownEntryR\twellKnown\x1a<\n" +
 	"\x0eWellKnownEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x8c\x01\n" +
+	"\x05Block\x12\x18\n" +
+	"\apattern\x18\x01 \x01(\tR\apattern\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\x04R\aversion\x12\x16\n" +
+	"\x06lifted\x18\x03 \x01(\bR\x06lifted\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\tR\x03key\x12%\n" +
+	"\x0ecreated_micros\x18\x05 \x01(\x03R\rcreatedMicros\"R\n" +
 	"\tCollision\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1f\n" +
@@ -1495,41 +1629,43 @@ func file_events_proto_rawDescGZIP() []byte {
 	return file_events_proto_rawDescData
 }
 
-var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_events_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_events_proto_goTypes = []any{
 	(*Event)(nil),     // 0: shortline.event.Event
 	(*Command)(nil),   // 1: shortline.event.Command
 	(*Link)(nil),      // 2: shortline.event.Link
 	(*Rule)(nil),      // 3: shortline.event.Rule
 	(*Domain)(nil),    // 4: shortline.event.Domain
-	(*Collision)(nil), // 5: shortline.event.Collision
-	(*Takedown)(nil),  // 6: shortline.event.Takedown
-	(*Settings)(nil),  // 7: shortline.event.Settings
-	(*APIKey)(nil),    // 8: shortline.event.APIKey
-	(*Reject)(nil),    // 9: shortline.event.Reject
-	(*Clicks)(nil),    // 10: shortline.event.Clicks
-	(*Visitor)(nil),   // 11: shortline.event.Visitor
-	nil,               // 12: shortline.event.Domain.WellKnownEntry
+	(*Block)(nil),     // 5: shortline.event.Block
+	(*Collision)(nil), // 6: shortline.event.Collision
+	(*Takedown)(nil),  // 7: shortline.event.Takedown
+	(*Settings)(nil),  // 8: shortline.event.Settings
+	(*APIKey)(nil),    // 9: shortline.event.APIKey
+	(*Reject)(nil),    // 10: shortline.event.Reject
+	(*Clicks)(nil),    // 11: shortline.event.Clicks
+	(*Visitor)(nil),   // 12: shortline.event.Visitor
+	nil,               // 13: shortline.event.Domain.WellKnownEntry
 }
 var file_events_proto_depIdxs = []int32{
 	1,  // 0: shortline.event.Event.command:type_name -> shortline.event.Command
 	2,  // 1: shortline.event.Event.link:type_name -> shortline.event.Link
-	5,  // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
-	6,  // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
-	7,  // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
-	8,  // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
-	9,  // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
-	10, // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
+	6,  // 2: shortline.event.Event.collision:type_name -> shortline.event.Collision
+	7,  // 3: shortline.event.Event.takedown:type_name -> shortline.event.Takedown
+	8,  // 4: shortline.event.Event.settings:type_name -> shortline.event.Settings
+	9,  // 5: shortline.event.Event.api_key:type_name -> shortline.event.APIKey
+	10, // 6: shortline.event.Event.reject:type_name -> shortline.event.Reject
+	11, // 7: shortline.event.Event.clicks:type_name -> shortline.event.Clicks
 	4,  // 8: shortline.event.Event.domain:type_name -> shortline.event.Domain
-	2,  // 9: shortline.event.Command.link:type_name -> shortline.event.Link
-	3,  // 10: shortline.event.Link.rules:type_name -> shortline.event.Rule
-	12, // 11: shortline.event.Domain.well_known:type_name -> shortline.event.Domain.WellKnownEntry
-	11, // 12: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	5,  // 9: shortline.event.Event.block:type_name -> shortline.event.Block
+	2,  // 10: shortline.event.Command.link:type_name -> shortline.event.Link
+	3,  // 11: shortline.event.Link.rules:type_name -> shortline.event.Rule
+	13, // 12: shortline.event.Domain.well_known:type_name -> shortline.event.Domain.WellKnownEntry
+	12, // 13: shortline.event.Clicks.visitors:type_name -> shortline.event.Visitor
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_events_proto_init() }
@@ -1547,6 +1683,7 @@ func file_events_proto_init() {
 		(*Event_Reject)(nil),
 		(*Event_Clicks)(nil),
 		(*Event_Domain)(nil),
+		(*Event_Block)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1554,7 +1691,7 @@ func file_events_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_events_proto_rawDesc), len(file_events_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

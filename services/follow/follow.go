@@ -56,6 +56,7 @@ type Edge struct {
 	site      *site.Site
 	turnstile *turnstile
 	guesses   *guesses
+	desk      *desk
 	clicks    *clicks.Recorder // nil if they are not counted
 }
 
@@ -71,7 +72,7 @@ func New(d *deployment.Deployment, config Config) (*Edge, error) {
 		resolver:  newResolver(d, cache, feed, config),
 		feed:      feed,
 		site:      site.New(config.Policy, config.Proxies, d.Overrides),
-		turnstile: newTurnstile(d, config.LookupTimeout), guesses: newGuesses(),
+		turnstile: newTurnstile(d, config.LookupTimeout), guesses: newGuesses(), desk: newDesk(d),
 	}
 	if config.Clicks {
 		e.clicks = clicks.NewRecorder(d)

@@ -210,9 +210,13 @@ func FuzzParseAddress(f *testing.F) {
 	})
 }
 
-func cachedRequest(t testing.TB) func() {
+func cachedRequest(t testing.TB, patterns ...string) func() {
 	w := newWorld(t)
-	e := w.newEdge(w.Join(), Config{Clicks: true, Rate: ratelimit.Rate{PerSecond: 1e9, Burst: 1e9}})
+	blocks := new(destination.Blocks)
+	for _, pattern := range patterns {
+		blocks.Set(pattern, true)
+	}
+	e := w.newEdge(w.Join(), Config{Policy: destination.Policy{Blocks: blocks}, Clicks: true, Rate: ratelimit.Rate{PerSecond: 1e9, Burst: 1e9}})
 	l := w.store(w.Command(first))
 	require.Equal(t, first, e.shows(l.Code))
 	var ctx fasthttp.RequestCtx
@@ -229,6 +233,7 @@ func cachedRequest(t testing.TB) func() {
 
 func TestACachedRedirectAllocatesOnlyInBigcache(t *testing.T) {
 	assert.LessOrEqual(t, testing.AllocsPerRun(1000, cachedRequest(t)), 2.0)
+	assert.LessOrEqual(t, testing.AllocsPerRun(1000, cachedRequest(t, "example.com/other", "owner:other")), 2.0, "with blocks")
 }
 
 func BenchmarkCachedRedirect(b *testing.B) {

@@ -106,7 +106,7 @@ func (v *visit) checkPassword(guess string) bool {
 
 // showGuard answers with the form or, for a program, with the reason why it gets no destination.
 func (v *visit) showGuard(status int, problem string) {
-	shown := page.Guard{NeedsPassword: v.found.PasswordHash != nil, Error: problem}
+	shown := page.Guard{NeedsPassword: v.found.PasswordHash != nil, Error: problem, ReportTo: v.reportAddress()}
 	if v.preview || !v.direct {
 		if shown.Action = v.site.ShortURL(v.found.ID); len(v.query) > 0 {
 			shown.Action += "?" + string(v.query)
@@ -130,7 +130,7 @@ func (v *visit) refuseEarly() {
 	if httpd.Wanted(v.ctx) == httpd.JSON {
 		httpd.Refuse(v.ctx, fasthttp.StatusForbidden, "This link isn't open yet. It starts at "+start.Format(time.RFC3339)+".")
 	} else {
-		httpd.WritePage(v.ctx, fasthttp.StatusForbidden, page.NotYet{Start: start})
+		httpd.WritePage(v.ctx, fasthttp.StatusForbidden, page.NotYet{Start: start, ReportTo: v.reportAddress()})
 	}
 	v.ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, start.Format(http.TimeFormat))
 }

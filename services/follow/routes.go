@@ -12,7 +12,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/web/qr"
 )
 
-// maxFormBytes is far more than a guard's form has.
+// maxFormBytes fits the longest report with each byte escaped, and is far more than a guard's form has.
 const maxFormBytes = 4 << 10
 
 // Register adds the edge's routes to mux.
@@ -20,7 +20,7 @@ func (e *Edge) Register(mux *httpd.Mux) {
 	admitted := httpd.Admission{Serve: e.serveCode}
 	mux.HandleCodes(httpd.Route{
 		Admit:     func(*fasthttp.RequestCtx, []byte) httpd.Admission { return admitted },
-		WantsBody: mayHoldGuardForm, MaxBodyBytes: maxFormBytes,
+		WantsBody: mayHoldForm, MaxBodyBytes: maxFormBytes,
 	})
 	mux.Handle("", e.site.Root(nil))
 	mux.Handle("follow", e.serveFollow)
@@ -30,7 +30,9 @@ func (e *Edge) Register(mux *httpd.Mux) {
 // serveCode serves /{code} and /{code}+.
 func (e *Edge) serveCode(ctx *fasthttp.RequestCtx, rest []byte) {
 	v := visit{Edge: e, ctx: ctx, domain: e.site.DomainOf(ctx), address: parseAddress(rest), direct: true}
-	if mayTakeMethod := !v.preview && (ctx.IsPost() || e.keepsMethod()); mayTakeMethod || httpd.AllowReads(ctx) {
+	if v.preview && ctx.IsPost() {
+		v.report()
+	} else if mayTakeMethod := !v.preview && (ctx.IsPost() || e.keepsMethod()); mayTakeMethod || httpd.AllowReads(ctx) {
 		v.serve()
 	}
 }

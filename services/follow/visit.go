@@ -88,22 +88,33 @@ func (v *visit) find() bool {
 	switch v.found, err = v.resolve(); {
 	case errors.Is(err, errNoLink):
 		if v.allowMethod() && (v.preview || !v.site.FallBack(v.ctx, v.site.Settings(v.domain).GetNotFoundUrl())) {
-			httpd.Refuse(v.ctx, fasthttp.StatusNotFound, "No link has this code. Check it for a typing error.")
+			v.refuseUnresolved(err)
 		}
-	case errors.Is(err, errTakenDown):
-		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been taken down.")
 	case err != nil:
-		httpd.Unavailable(v.ctx, "This link can't be looked up just now. Try again in a moment.")
+		v.refuseUnresolved(err)
+	case v.config.Policy.Blocks.CoverOwner(view(v.found.Owner)): // before its end, which could lead to another of their sites
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been blocked.")
 	case v.found.Expired(v.now) && !v.found.Deleted:
 		v.end("This link has expired.")
 	case v.found.Deleted || len(v.found.URL) == 0:
 		v.end("This link has been deleted by its owner.")
-	case v.config.Policy.Blocklist.Blocks(view(v.found.URL)):
+	case v.config.Policy.Blocked(view(v.found.URL)):
 		httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
 	default:
 		return true
 	}
 	return false
+}
+
+func (v *visit) refuseUnresolved(err error) {
+	switch {
+	case errors.Is(err, errNoLink):
+		httpd.Refuse(v.ctx, fasthttp.StatusNotFound, "No link has this code. Check it for a typing error.")
+	case errors.Is(err, errTakenDown):
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been taken down.")
+	default:
+		httpd.Unavailable(v.ctx, "This link can't be looked up just now. Try again in a moment.")
+	}
 }
 
 // end sends the visitor of a link that has ended to its expired_url, or else to its domain's gone_url.
@@ -125,7 +136,7 @@ func (v *visit) end(detail string) {
 func (v *visit) choose() (url []byte, ok bool) {
 	if url = v.found.URL; v.found.HasRules() {
 		visitor := v.visitor()
-		if url = v.found.Route(&visitor); v.config.Policy.Blocklist.Blocks(view(url)) {
+		if url = v.found.Route(&visitor); v.config.Policy.Blocked(view(url)) {
 			httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
 			return nil, false
 		}
@@ -133,6 +144,10 @@ func (v *visit) choose() (url []byte, ok bool) {
 	if v.found.ForwardQuery && len(v.query) > 0 {
 		if url = destination.AppendWithQuery(make([]byte, 0, len(url)+len(v.query)+1), url, v.query); len(url) > maxLocationBytes {
 			httpd.Refuse(v.ctx, fasthttp.StatusRequestURITooLong, "The query is too long to pass on to this link's destination.")
+			return nil, false
+		}
+		if v.config.Policy.Blocks.Cover(view(url)) { // the visitor's query may complete a blocked prefix
+			httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
 			return nil, false
 		}
 	}
@@ -171,8 +186,9 @@ func (v *visit) showPreview() {
 		httpd.WriteJSON(v.ctx, fasthttp.StatusOK, httpd.ShortLink{Domain: v.domain, Code: shown.Code, ShortURL: shown.ShortURL, URL: shown.URL})
 		return
 	}
+	shown.ReportTo = v.reportAddress()
 	for _, rule := range v.found.whole().Rules {
-		if rule.Url != shown.URL && !slices.Contains(shown.Others, rule.Url) && !v.config.Policy.Blocklist.Blocks(rule.Url) {
+		if rule.Url != shown.URL && !slices.Contains(shown.Others, rule.Url) && !v.config.Policy.Blocked(rule.Url) {
 			shown.Others = append(shown.Others, rule.Url)
 		}
 	}

@@ -12,6 +12,16 @@ import (
 
 const auditPage = 100
 
+// The actions whose subject is a link.
+const (
+	linkEdited    = "link.edited"
+	linkDeleted   = "link.deleted"
+	linkErased    = "link.erased"
+	linkTakenDown = "link.taken_down"
+	linkPutBack   = "link.put_back"
+	linkDismissed = "link.reports_dismissed"
+)
+
 type auditJSON struct {
 	Time   time.Time `json:"time"`
 	Key    string    `json:"key"`
@@ -44,13 +54,4 @@ func (s *service) listAudit(ctx context.Context, r request) (int, any, error) {
 		}
 	}
 	return fasthttp.StatusOK, pageOf("entries", shown, next), err
-}
-
-// pageOf is the answer that has a part of a list. The last has no cursor.
-func pageOf(field string, list any, next string) map[string]any {
-	page := map[string]any{field: list}
-	if next != "" {
-		page["next_cursor"] = next
-	}
-	return page
 }

@@ -28,6 +28,7 @@ func (s *service) backup(_ context.Context, r request) (int, any, error) {
 		s.logger.Error("cannot make a backup", "error", err)
 		return 0, nil, httpd.NewProblem(fasthttp.StatusInternalServerError, "No backup was made: %v", err)
 	}
+	s.audit(r, "backup", "")
 	reader, writer := io.Pipe()
 	go func() {
 		err := write(writer)

@@ -128,6 +128,9 @@ func (c creation) create(ctx context.Context, d link.Draft) (int, any, error) {
 	case !c.announce(ctx, outcome):
 		made.Warning = unpublishedCreate
 	}
+	if c.scratch == nil && outcome.Changed { // it moves in as taken down, and was here and live
+		c.trail.Record(d.ChangedBy, linkTakenDown, outcome.Link.ID().String())
+	}
 	switch {
 	case d.Owned():
 		return fasthttp.StatusOK, ownedJSON{d.Domain, made.Code, made.ShortURL, d.Url, d.ExternalId}, nil

@@ -108,6 +108,7 @@ func (s *service) putDomain(ctx context.Context, r request) (int, any, error) {
 		return 0, nil, err
 	}
 	shown := s.publishDomain(ctx, r, next)
+	s.audit(r, "domain.set", shown.Host)
 	if shown.Warning != "" && status == fasthttp.StatusOK {
 		status = fasthttp.StatusAccepted
 	}
@@ -129,7 +130,8 @@ func (s *service) removeDomain(ctx context.Context, r request) (int, any, error)
 	if err != nil {
 		return 0, nil, err
 	}
-	if shown := s.publishDomain(ctx, r, next); shown.Warning != "" {
+	shown := s.publishDomain(ctx, r, next)
+	if s.audit(r, "domain.removed", shown.Host); shown.Warning != "" {
 		return fasthttp.StatusAccepted, shown, nil
 	}
 	return fasthttp.StatusNoContent, nil, nil

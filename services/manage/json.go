@@ -25,15 +25,17 @@ type linkJSON struct {
 	Code     string `json:"code"`
 	ShortURL string `json:"short_url"`
 	link.Settings
-	Kind        string    `json:"kind"`
-	Owner       string    `json:"owner,omitempty"`
-	ExternalID  string    `json:"external_id,omitempty"`
-	CreatedAt   time.Time `json:"created_at"`
-	AnyCase     bool      `json:"any_case"`
-	TakenDown   bool      `json:"taken_down"`
-	Deleted     bool      `json:"deleted"`
-	Erased      bool      `json:"erased,omitempty"`
-	HasPassword bool      `json:"has_password"`
+	Kind           string    `json:"kind"`
+	Owner          string    `json:"owner,omitempty"`
+	ExternalID     string    `json:"external_id,omitempty"`
+	CreatedAt      time.Time `json:"created_at"`
+	AnyCase        bool      `json:"any_case"`
+	TakenDown      bool      `json:"taken_down"`
+	TakedownReason string    `json:"takedown_reason,omitempty"`
+	Blocked        bool      `json:"blocked"`
+	Deleted        bool      `json:"deleted"`
+	Erased         bool      `json:"erased,omitempty"`
+	HasPassword    bool      `json:"has_password"`
 	// PasswordHash is only in an export.
 	PasswordHash string `json:"password_hash,omitempty"`
 	// The counts are left out of the answer to a change, which would otherwise cost a read.
@@ -48,6 +50,7 @@ func (s *service) linkJSON(l *link.Link) linkJSON {
 		Domain: l.Domain, Code: l.Code, ShortURL: s.site.ShortURL(l.ID()), Settings: link.SettingsOf(l), Kind: link.KindHash, Owner: l.Owner,
 		CreatedAt: link.Time(l.CreatedMicros), AnyCase: l.AnyCase, TakenDown: l.TakenDown, Deleted: l.Deleted,
 		Erased: l.Erased, ExternalID: l.ExternalId, HasPassword: l.PasswordHash != "",
+		TakedownReason: l.TakedownReason, Blocked: l.Blocked(s.Policy),
 	}
 	if l.Named() {
 		j.Kind = link.KindNamed

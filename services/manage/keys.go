@@ -154,5 +154,10 @@ func (s *service) publishKey(ctx context.Context, r request, key *event.APIKey) 
 	if !s.outbox.Try(ctx, s.log.Message(eventlog.Overrides, key.Name, apikey.Event(key))) {
 		shown.Warning = unpublishedKey
 	}
+	if key.Revoked {
+		s.audit(r, "key.revoked", key.Name)
+	} else {
+		s.audit(r, "key.created", key.Name)
+	}
 	return shown
 }

@@ -16,6 +16,7 @@ import (
 var (
 	errNoLink  = httpd.NewProblem(fasthttp.StatusNotFound, "No link that this key can reach has this code.")
 	errDeleted = link.Refuse(link.ErrGone, "This link has been deleted.")
+	errErased  = link.Refuse(link.ErrGone, "This link has been erased.")
 )
 
 // find returns the link that the code in the path leads to, whoever owns it.
@@ -41,8 +42,21 @@ func (s *service) find(ctx context.Context, r request) (*link.Link, error) {
 	return l, err
 }
 
-// findOwn returns a link that the caller may see.
+// findOwn returns a link that the caller may see. A deleted one is gone for its owner, but is evidence for those who
+// moderate. An admin is an owner too, unless the link is taken down.
 func (s *service) findOwn(ctx context.Context, r request) (*link.Link, error) {
+	l, err := s.findEvenDeleted(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	asOwner := !r.caller.SeesAll() || r.caller.IsAdmin() && l.Owner == r.caller.Owner && !l.TakenDown
+	if l.Deleted && asOwner {
+		return nil, errDeleted
+	}
+	return l, nil
+}
+
+func (s *service) findEvenDeleted(ctx context.Context, r request) (*link.Link, error) {
 	l, err := s.find(ctx, r)
 	switch {
 	case err != nil:
@@ -50,9 +64,7 @@ func (s *service) findOwn(ctx context.Context, r request) (*link.Link, error) {
 	case !r.caller.Reaches(l):
 		return nil, errNoLink
 	case l.Erased && l.Named():
-		return nil, link.Refuse(link.ErrGone, "This link has been erased.")
-	case l.Deleted:
-		return nil, errDeleted
+		return nil, errErased
 	}
 	return l, nil
 }
@@ -73,7 +85,7 @@ func (s *service) edit(ctx context.Context, r request) (int, any, error) {
 	}
 	checker := s.checker(ctx)
 	var slip string
-	status, answer, err := s.change(ctx, r, fasthttp.StatusOK, func(l *link.Link) (err error) {
+	status, answer, err := s.change(ctx, r, linkEdited, fasthttp.StatusOK, func(l *link.Link) (err error) {
 		if l.Deleted {
 			return errDeleted
 		}
@@ -94,7 +106,7 @@ func (s *service) delete(ctx context.Context, r request) (int, any, error) {
 	case erase:
 		return s.erase(ctx, r)
 	}
-	return s.change(ctx, r, fasthttp.StatusNoContent, func(l *link.Link) error {
+	return s.change(ctx, r, linkDeleted, fasthttp.StatusNoContent, func(l *link.Link) error {
 		l.Deleted = true
 		return nil
 	})
@@ -109,17 +121,17 @@ func (s *service) erase(ctx context.Context, r request) (int, any, error) {
 	if outcome.Link != nil {
 		s.logger.Info("erasure", "code", l.ID(), "by", r.caller.Name)
 	}
-	return s.answerChange(ctx, fasthttp.StatusNoContent, outcome, err)
+	return s.answerChange(ctx, r, linkErased, fasthttp.StatusNoContent, outcome, err)
 }
 
 // change applies an owner's change to a named link.
-func (s *service) change(ctx context.Context, r request, status int, apply func(*link.Link) error) (int, any, error) {
+func (s *service) change(ctx context.Context, r request, action string, status int, apply func(*link.Link) error) (int, any, error) {
 	l, err := s.findChangeable(ctx, r, false)
 	if err != nil {
 		return 0, nil, err
 	}
-	outcome, err := s.links.Update(ctx, l.ID(), apply)
-	return s.answerChange(ctx, status, outcome, err)
+	outcome, err := s.links.By(r.caller.Name).Update(ctx, l.ID(), apply)
+	return s.answerChange(ctx, r, action, status, outcome, err)
 }
 
 func (s *service) findChangeable(ctx context.Context, r request, evenHashLink bool) (*link.Link, error) {
@@ -135,10 +147,14 @@ func (s *service) findChangeable(ctx context.Context, r request, evenHashLink bo
 	return l, nil
 }
 
-// answerChange announces a change, and answers 202 if the edges have not been told of it. One that is half stored is
-// announced too, or they would go on serving the link as it was.
-func (s *service) answerChange(ctx context.Context, status int, outcome links.Outcome, err error) (int, any, error) {
-	published := outcome.Link != nil && s.announce(ctx, outcome)
+// answerChange announces and audits a change, and answers 202 if the edges have not been told of it. One that is half
+// stored is announced too, or they would go on serving the link as it was.
+func (s *service) answerChange(ctx context.Context, r request, action string, status int, outcome links.Outcome, err error) (int, any, error) {
+	published := false
+	if outcome.Link != nil {
+		published = s.announce(ctx, outcome)
+		s.audit(r, action, outcome.Link.ID().String())
+	}
 	if err != nil {
 		return 0, nil, err
 	}

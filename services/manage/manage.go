@@ -24,6 +24,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/password"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/audit"
+	"github.com/shortline-dev/shortline/services/internal/state/blocks"
 	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
@@ -72,6 +73,7 @@ type service struct {
 	overrides     *overrides.Set
 	intake        *intake.Intake
 	feed          *feed.Feed
+	blocks        blocks.Register
 	trail         *audit.Trail
 	logger        *slog.Logger
 	now           func() time.Time
@@ -105,7 +107,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 		domains: domains.Register{Table: bounded, Known: d.Overrides}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
 		log: d.Log, outbox: d.Outbox,
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
-		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
+		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), blocks: d.Blocks.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),
 		warn: rate.Sometimes{Interval: 10 * time.Second}, backups: make(chan struct{}, 1), backlogReads: semaphore.NewWeighted(backlogReads),
 	}

@@ -44,11 +44,18 @@ func (s *service) newRoutes() map[string]map[string]route {
 		"tags":          {"GET": {everyone, inTurn(lists, s.listTags)}},
 		"tags/*/stats":  {"GET": {everyone, s.tagStats}},
 
+		"links/*/history": {"GET": {everyone, inTurn(lists, s.history)}},
+
 		"domains":   {"GET": {everyone, s.listDomains}},
 		"domains/*": {"GET": {everyone, s.getDomain}, "PUT": {admins, s.putDomain}, "DELETE": {admins, s.removeDomain}},
 
-		"takedowns":   {"GET": {moderators, s.listTakedowns}},
+		"takedowns":   {"GET": {moderators, inTurn(lists, s.listTakedowns)}},
 		"takedowns/*": {"PUT": {moderators, s.takeDown}, "DELETE": {moderators, s.putBack}},
+
+		"blocks":    {"GET": {moderators, s.listBlocks}, "PUT": {moderators, s.block}, "DELETE": {moderators, s.liftBlock}},
+		"reports":   {"GET": {moderators, inTurn(lists, s.listReports)}},
+		"reports/*": {"DELETE": {moderators, s.dismissReports}},
+		"audit":     {"GET": {admins, inTurn(lists, s.listAudit)}},
 
 		"keys":   {"GET": {admins, s.listKeys}, "POST": {admins, s.createKey}},
 		"keys/*": {"DELETE": {admins, s.revokeKey}},

@@ -1,56 +1,127 @@
 package manage
 
 import (
+	"bytes"
 	"context"
-	"maps"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
+const (
+	takedownsPage = 100
+	// detailsPatience is short, since the list itself needs no table.
+	detailsPatience = 2 * time.Second
+	unreadDetails   = "The table did not answer, so some takedowns lack their reason, key, time, owner and url."
+)
+
 func (s *service) takeDown(ctx context.Context, r request) (int, any, error) {
-	return s.takedown(ctx, r, true)
+	var asked struct {
+		Reason string `json:"reason"`
+	}
+	if r.queryArgs().Has("reason") {
+		return 0, nil, badRequest(`Send the reason in the body, as {"reason": "..."}.`)
+	}
+	if body := bytes.TrimSpace(r.http.PostBody()); len(body) > 0 {
+		if err := decode(body, &asked); err != nil {
+			return 0, nil, err
+		}
+	}
+	reason, err := link.CheckReason("reason", asked.Reason)
+	if err != nil {
+		return 0, nil, err
+	}
+	return s.moderate(ctx, r, linkTakenDown, func(catalog *links.Catalog, id link.ID) (links.Outcome, error) {
+		return catalog.TakeDown(ctx, id, reason)
+	})
 }
 
 func (s *service) putBack(ctx context.Context, r request) (int, any, error) {
-	return s.takedown(ctx, r, false)
+	return s.moderate(ctx, r, linkPutBack, func(catalog *links.Catalog, id link.ID) (links.Outcome, error) {
+		return catalog.SetTakenDown(ctx, id, false)
+	})
 }
 
-func (s *service) takedown(ctx context.Context, r request, down bool) (int, any, error) {
+func (s *service) moderate(ctx context.Context, r request, action string, change func(*links.Catalog, link.ID) (links.Outcome, error)) (int, any, error) {
 	l, err := s.find(ctx, r)
 	if err != nil {
 		return 0, nil, err
 	}
-	outcome, err := s.links.SetTakenDown(ctx, l.ID(), down)
+	outcome, err := change(s.links.By(r.caller.Name), l.ID())
 	if outcome.Link != nil {
-		s.logger.Info("takedown", "code", l.ID(), "taken_down", down, "by", r.caller.Name)
+		s.logger.Info("takedown", "code", l.ID(), "taken_down", outcome.Link.TakenDown, "by", r.caller.Name)
 	}
-	return s.answerChange(ctx, fasthttp.StatusNoContent, outcome, err)
+	return s.answerChange(ctx, r, action, fasthttp.StatusNoContent, outcome, err)
 }
 
-func (s *service) listTakedowns(context.Context, request) (int, any, error) {
+// takedownJSON has null for what is not recorded, or has been erased.
+type takedownJSON struct {
+	Domain   string     `json:"domain"`
+	Code     string     `json:"code"`
+	ShortURL string     `json:"short_url"`
+	Reason   *string    `json:"reason"`
+	Key      *string    `json:"key"`
+	Time     *time.Time `json:"time"`
+	Owner    *string    `json:"owner"`
+	// URL is where the link led when it was taken down.
+	URL *string `json:"url"`
+}
+
+func (s *service) listTakedowns(ctx context.Context, r request) (int, any, error) {
 	if !s.overrides.Complete() {
 		return 0, nil, httpd.NewProblem(fasthttp.StatusServiceUnavailable, "The takedowns have not been read from the event log yet.")
 	}
-	// The field codes is older than domains, so it has only the default domain's.
-	codes, shown, takedowns := []string{}, []takedownJSON{}, s.overrides.Takedowns()
-	for _, name := range slices.Sorted(maps.Keys(takedowns)) {
-		id := link.ParseID(name)
-		if !takedowns[name].TakenDown {
-			continue
-		}
-		if shown = append(shown, takedownJSON{id.Domain, id.Code, s.site.ShortURL(id)}); id.Domain == "" {
-			codes = append(codes, id.Code)
+	var names []string
+	for name, takedown := range s.overrides.Takedowns() {
+		if takedown.TakenDown {
+			names = append(names, name)
 		}
 	}
-	return fasthttp.StatusOK, map[string]any{"codes": codes, "takedowns": shown}, nil
+	slices.Sort(names)
+	page, next, err := pageAfter(r, takedownsPage, names, func(name string) string { return name })
+	if err != nil {
+		return 0, nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, detailsPatience)
+	defer cancel()
+	shown, err := showAll(ctx, s, page, s.takedownJSON)
+	answer := pageOf("takedowns", shown, next)
+	if err != nil {
+		s.warn.Do(func() { s.logger.Warn("cannot read the details of takedowns", "error", err) })
+		answer["warning"] = unreadDetails
+	}
+	// The field codes is older than pages and domains. It is whole unless a page is asked for, and has only the default domain's.
+	if r.query("limit")+r.query("cursor") != "" {
+		names = page
+	}
+	answer["codes"] = slices.DeleteFunc(append([]string{}, names...), func(name string) bool { return link.ParseID(name).Domain != "" })
+	return fasthttp.StatusOK, answer, nil
 }
 
-type takedownJSON struct {
-	Domain   string `json:"domain"`
-	Code     string `json:"code"`
-	ShortURL string `json:"short_url"`
+// takedownJSON takes the key, the time and the URL from the version that the takedown made.
+func (s *service) takedownJSON(ctx context.Context, name string) (takedownJSON, error) {
+	id := link.ParseID(name)
+	shown := takedownJSON{Domain: id.Domain, Code: id.Code, ShortURL: s.site.ShortURL(id)}
+	l, err := s.links.Get(ctx, id)
+	if errors.Is(err, table.ErrNotFound) {
+		return shown, nil
+	}
+	if err != nil {
+		return shown, err
+	}
+	if shown.Reason, shown.Owner = orNull(l.TakedownReason), orNull(l.Owner); !l.TakenDown || l.Erased {
+		return shown, nil
+	}
+	then, err := s.links.Version(ctx, l, l.TakedownVersion)
+	if then != nil && then.TakedownVersion == then.Version {
+		shown.Key, shown.Time, shown.URL = orNull(then.ChangedBy), orNull(link.Time(then.ChangedMicros)), orNull(then.Url)
+	}
+	return shown, err
 }

@@ -64,6 +64,10 @@ func (e *edge) admit(ctx *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 		httpd.Refuse(ctx, fasthttp.StatusForbidden, "This key may not make links on the default domain.")
 		return httpd.Admission{}
 	}
+	if err := link.CheckOwner(e.Policy, pass.Owner); err != nil {
+		httpd.Refuse(ctx, fasthttp.StatusForbidden, err.Error())
+		return httpd.Admission{}
+	}
 	return httpd.Admission{Keyed: pass.Name != "", Serve: func(ctx *fasthttp.RequestCtx, rest []byte) {
 		pass.Settle(tokensFor(len(rest) + len(ctx.PostBody())))
 		e.shorten(ctx, rest)

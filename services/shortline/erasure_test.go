@@ -76,15 +76,27 @@ func TestABackupHasNoByteOfAnErasedLink(t *testing.T) {
 	}
 	s.awaitClicks(f.key, "/tags/kept-tag/stats", 2)
 	s.awaitClicks(f.key, "/tags/named-tag/stats", 1)
-	staying := []string{"kept-url", "kept-id", "kept-tag", "kept.example"}
-	words := slices.Concat(staying, []string{"owned-tag", "named-tag"}, []string{"owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example"})
+	s.api(f.key, 200, "PATCH", "/links/"+kept, `{"url":"https://example.com/kept-url","title":"kept-title"}`)
+	s.api(f.key, 200, "PATCH", "/links/"+kept, `{"title":null}`)
+	for code, word := range map[string]string{owned: "owned", named: "named", kept: "kept"} {
+		require.Equal(t, 202, s.do("POST", "/"+code+"+", "reason="+word+"-report").Status)
+	}
+	s.api(adminKey, 204, "PUT", "/takedowns/"+hash, `{"reason":"hash-reason"}`)
+	s.api(adminKey, 204, "PUT", "/takedowns/"+hash, `{"reason":"later-reason"}`)
+	staying := []string{"kept-url", "kept-id", "kept-tag", "kept.example", "kept-title", "kept-report"}
+	words := slices.Concat(staying, []string{"owned-title", "owned-id", "edited-url", "owned.example", "named-url", "named-title", "named.example", "hash-url", "hash.example"},
+		[]string{"owned-tag", "named-tag", "owned-url", "owned-report", "named-report", "hash-reason", "later-reason"})
 	require.Equal(t, words, wordsIn(t, s.backUp(), words...))
 
 	for _, code := range []string{owned, named, hash} {
 		s.api(adminKey, 204, "DELETE", "/links/"+code+"?erase=true", "")
 	}
 	backup := s.backUp()
-	assert.Equal(t, staying, wordsIn(t, backup, append(words, "owned-url")...))
+	assert.Equal(t, staying, wordsIn(t, backup, words...))
+	for _, list := range []string{"/audit", "/reports", "/takedowns"} {
+		assert.NotRegexp(t, "(owned|named|hash|edited|later)-", s.api(adminKey, 200, "GET", list, "").Body)
+	}
+	s.api(adminKey, 410, "GET", "/links/"+hash+"/history", "")
 
 	f.path = restoredFrom(t, backup).path
 	s = f.checkServes()
@@ -130,7 +142,10 @@ func TestABackupWaitsForNeitherTheWriterNorTheSweep(t *testing.T) {
 	loser := link.Draft{Link: &link.Link{Code: f.live, Url: "https://example.com/url-of-loser", Version: 1, CreatedMicros: 1}, Spare: "xy"}
 	send(eventlog.Commands, loser.CommandEvent())
 	erase(store(loser))
-	store(command("purgedLater", true, now.Add(time.Hour)))
+	edited := store(command("purgedLater", true, now.Add(time.Hour)))
+	_, err = catalog.Update(ctx, edited.ID(), func(l *link.Link) error { l.Url = first; return nil })
+	require.NoError(t, err)
+	require.NoError(t, catalog.Reports().File(ctx, edited, "report-of-purgedLater", now))
 	store(link.Draft{Link: &link.Link{
 		Code: "chosen", Owner: "team", Url: "https://example.com/url-of-chosen", Version: 1, CreatedMicros: 1, ExpiresMicros: 2, PurgeMicros: now.Add(time.Hour).UnixMicro(),
 	}})
@@ -151,7 +166,7 @@ func TestABackupWaitsForNeitherTheWriterNorTheSweep(t *testing.T) {
 		return file
 	}
 	staying := []string{"url-of-stillToCome", "kept.example"}
-	due := slices.Concat(staying, []string{"url-of-purgedLater", "id-of-purgedLater", "url-of-chosen", "url-of-neverStored", "gone.example"})
+	due := slices.Concat(staying, []string{"url-of-purgedLater", "id-of-purgedLater", "report-of-purgedLater", "url-of-chosen", "url-of-neverStored", "gone.example"})
 	words := slices.Concat(due, []string{"url-of-erasedOwned", "id-of-erasedOwned", "url-of-loser", "url-of-reject"})
 	assert.Equal(t, due, wordsIn(t, backUpAt(now), words...))
 	backup := backUpAt(now.Add(2 * time.Hour))

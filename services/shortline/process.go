@@ -128,11 +128,12 @@ func (f processFlags) wire(p *process, services []service) error {
 	p.mux.SetMemory(f.HTTPMB)
 	p.mux.AllowOrigins(p.origins)
 	p.receivers = webhooks.Policy{AllowPrivate: f.WebhookAllowPrivate, LookUp: net.DefaultResolver.LookupNetIP}
-	p.policy.IsDomain = p.deployment.Overrides.IsDomain
+	p.policy.IsDomain, p.policy.Blocks = p.deployment.Overrides.IsDomain, p.deployment.Overrides.Blocking()
 	site.New(p.policy, p.proxies, p.deployment.Overrides).Register(p.mux)
 	p.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p.keepRunning(p.deployment.Run)
 	p.keepRunning(p.deployment.Domains.Run)
+	p.keepRunning(p.deployment.Blocks.Run)
 	for _, s := range services {
 		if err := s.wire(p); err != nil {
 			return err

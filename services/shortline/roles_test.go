@@ -45,6 +45,8 @@ var access = map[string]struct{ who, target, body string }{
 	"GET /tags":               {who: anyRole},
 	"GET /tags/{tag}/stats":   {who: anyRole, target: "/tags/spring/stats"},
 
+	"GET /links/{code}/history": {who: allWhoSeeIt},
+
 	"GET /domains":           {who: anyRole},
 	"GET /domains/{host}":    {who: anyRole, target: "/domains/default"},
 	"PUT /domains/{host}":    {who: onlyAdmins, target: "/domains/a.example"},
@@ -53,6 +55,13 @@ var access = map[string]struct{ who, target, body string }{
 	"GET /takedowns":           {who: allModerators},
 	"PUT /takedowns/{code}":    {who: allModerators},
 	"DELETE /takedowns/{code}": {who: allModerators},
+
+	"GET /blocks":            {who: allModerators},
+	"PUT /blocks":            {who: allModerators, target: "/blocks?pattern=bad.example"},
+	"DELETE /blocks":         {who: allModerators, target: "/blocks?pattern=bad.example"},
+	"GET /reports":           {who: allModerators},
+	"DELETE /reports/{code}": {who: allModerators},
+	"GET /audit":             {who: onlyAdmins},
 
 	"GET /keys":           {who: onlyAdmins},
 	"POST /keys":          {who: onlyAdmins, body: `{"name":"new"}`},
@@ -97,6 +106,7 @@ func TestEveryRouteWithEveryKey(t *testing.T) {
 		keys[string(role)] = s.issue(client.NewKey{Name: "a-" + string(role), Role: role, Owner: map[client.Role]string{client.User: "team", client.Reader: "team"}[role]})
 	}
 	s.newKey("spare")
+	s.api(adminKey, 201, "PUT", "/blocks?pattern=bad.example", "")
 	for path, item := range spec().Paths.Map() {
 		path, keyed := strings.CutPrefix(path, "/api/v1")
 		for method := range item.Operations() {

@@ -45,7 +45,7 @@ func TestExportThenImportMovesEverything(t *testing.T) {
 		{"url":"example.com/second","code":"-exact","clicks":7,"title":"'=not ours"}, {"url":"example.com","alias":"deleted"}]}`)
 	from.api(key, 204, "DELETE", "/links/deleted", "")
 	from.api(adminKey, 200, "GET", "/links/"+live, "")
-	from.api(adminKey, 204, "PUT", "/takedowns/"+down, "")
+	from.api(adminKey, 204, "PUT", "/takedowns/"+down, `{"reason":"=Phishing,\nsee ticket 7"}`)
 	file := from.command("", "export").out
 	assert.Contains(t, file, `"'""=HYPERLINK`)
 	assert.Contains(t, file, "\n'-exact,")

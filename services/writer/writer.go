@@ -12,6 +12,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/audit"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/pending"
@@ -22,6 +23,9 @@ import (
 // finishGrace lets the commands in flight finish when a partition is taken away, which spares its next owner
 // from repeating them.
 const finishGrace = 2 * time.Second
+
+// sweepsPerTidying spaces out the work that is seldom needed, and reads a few hundred items.
+const sweepsPerTidying = 60
 
 // Config is all that differs between writers.
 type Config struct {
@@ -35,6 +39,7 @@ type Config struct {
 type writer struct {
 	log               *eventlog.Client
 	links             *links.Catalog
+	audit             *audit.Trail
 	logger            *slog.Logger
 	sweepInterval     time.Duration
 	pace              *admission.Pace
@@ -45,7 +50,7 @@ type writer struct {
 // Run works until ctx ends.
 func Run(ctx context.Context, d *deployment.Deployment, config Config) error {
 	w := &writer{
-		log: d.Log, links: d.Links, logger: d.Logger, sweepInterval: config.SweepInterval,
+		log: d.Log, links: d.Links, audit: d.Audit, logger: d.Logger, sweepInterval: config.SweepInterval,
 		pace: admission.NewPace(config.LeastAtOnce, config.MostAtOnce), metrics: newMetrics(d.Registry),
 		storing: d.Retries.New("store a link"), sweeping: d.Retries.New("purge links"),
 	}
@@ -53,6 +58,7 @@ func Run(ctx context.Context, d *deployment.Deployment, config Config) error {
 		var beside sync.WaitGroup
 		defer beside.Wait()
 		beside.Go(func() { w.sweep(ctx, claim.Partition.Index) })
+		beside.Go(func() { w.tidy(ctx, claim.Partition.Index) })
 		if claim.Partition.Index == 0 && config.Alone != nil {
 			beside.Go(func() { config.Alone(ctx) })
 		}
@@ -131,5 +137,18 @@ func (w *writer) sweep(ctx context.Context, partition int) {
 	announce := func(outcome links.Outcome) error { return w.log.Send(ctx, w.links.Announce(outcome)...) }
 	for retry.Sleep(ctx, w.sweepInterval) {
 		_ = w.sweeping.Do(ctx, func() error { return w.links.Sweep(ctx, partition, w.log.Count(), announce) }) // fails only once ctx has ended
+	}
+}
+
+// tidy removes old audit entries, and the reports about links that have gone. A failure is left to the next round.
+func (w *writer) tidy(ctx context.Context, partition int) {
+	for retry.Sleep(ctx, sweepsPerTidying*w.sweepInterval) {
+		err := w.audit.Sweep(ctx, partition, w.log.Count())
+		if partition == 0 {
+			err = errors.Join(err, w.links.SweepReports(ctx))
+		}
+		if err != nil && ctx.Err() == nil {
+			w.logger.Warn("cannot remove old audit entries and reports", "error", err)
+		}
 	}
 }

@@ -65,6 +65,9 @@ func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progr
 	if err := each(ctx, r, maps.Values(d.Overrides.Domains()), r.domains.Restore); err != nil {
 		return err
 	}
+	if err := each(ctx, r, slices.Values(d.Overrides.Blocks()), d.Blocks.Restore); err != nil {
+		return err
+	}
 	// The settings come last, since services start only on a table that has them.
 	return r.persist(ctx, d.RestoreSettings)
 }
@@ -164,6 +167,7 @@ func (r *run) restoreTakedown(ctx context.Context, name string) error {
 	outcome, err := r.links.Update(ctx, id, func(l *link.Link) error {
 		if l.TakedownVersion < takedown.Version {
 			l.TakenDown, l.TakedownVersion, l.Version = takedown.TakenDown, takedown.Version, max(l.Version, takedown.Version)
+			l.TakedownReason = "" // it was an earlier takedown's
 		}
 		return nil
 	})

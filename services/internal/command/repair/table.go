@@ -9,21 +9,26 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
+	"github.com/shortline-dev/shortline/services/internal/state/blocks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 )
 
 const scanPage = 1000
 
-// FromTable publishes every link, which refills the caches of running edges, and every takedown, API key and domain
-// that the overrides lack.
+// FromTable publishes every link, which refills the caches of running edges, and every takedown, API key, domain and
+// block that the overrides lack.
 func FromTable(ctx context.Context, d *deployment.Deployment, progress Progress, summary *Summary) error {
 	r := newRun(d, progress, summary)
 	if err := r.publishKeys(ctx); err != nil {
 		return err
 	}
 	if err := r.publishDomains(ctx); err != nil {
+		return err
+	}
+	if err := r.publishBlocks(ctx, d.Blocks); err != nil {
 		return err
 	}
 	for cursor := ""; ; {
@@ -73,5 +78,17 @@ func (r *run) publishDomains(ctx context.Context) error {
 			return nil
 		}
 		return r.log.Send(ctx, domains.Message(r.log, d))
+	})
+}
+
+func (r *run) publishBlocks(ctx context.Context, stored blocks.Register) error {
+	if err := r.persist(ctx, stored.Refresh); err != nil {
+		return err
+	}
+	return each(ctx, r, slices.Values(r.overrides.Blocks()), func(ctx context.Context, b overrides.Block) error {
+		if b.Version <= b.Published {
+			return nil
+		}
+		return r.log.Send(ctx, blocks.Message(r.log, b.Block))
 	})
 }

@@ -20,7 +20,7 @@ import (
 var exportHeader = []string{
 	"code", "short_url", "url", "title", "created_at", "expires_at", "clicks", "kind", "owner", "any_case", "taken_down", "deleted",
 	"external_id", "purge_at", "erased",
-	"domain", "tags", "starts_at", "expired_url", "forward_query", "rules", "max_visits", "visits", "password_hash",
+	"domain", "tags", "starts_at", "expired_url", "forward_query", "rules", "max_visits", "visits", "password_hash", "takedown_reason",
 }
 
 // Export writes links as CSV, and returns their number. If the first page fails it writes nothing.
@@ -39,7 +39,7 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
 			externalIDCell(l.ExternalID), formatTime(l.PurgeAt), strconv.FormatBool(l.Erased),
 			guard(l.Domain), listCell(l.Tags.Items()), formatTime(l.StartsAt), l.ExpiredURL, strconv.FormatBool(l.ForwardQuery),
-			listCell(l.Rules.Items()), limitCell(l, l.MaxVisits), limitCell(l, l.Visits), l.PasswordHash,
+			listCell(l.Rules.Items()), limitCell(l, l.MaxVisits), limitCell(l, l.Visits), l.PasswordHash, titleCell(l.TakedownReason),
 		})
 		if err != nil {
 			return count, err

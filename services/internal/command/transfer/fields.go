@@ -42,6 +42,7 @@ const (
 	owner     Field = "owner"
 	anyCase   Field = "any-case"
 	takenDown Field = "taken-down"
+	reason    Field = "takedown-reason"
 	erased    Field = "erased"
 	rules     Field = "rules"
 	visits    Field = "visits"
@@ -92,6 +93,7 @@ var fields = []struct {
 	{owner, "the owner", nil},
 	{anyCase, "whether it matches in any case", nil},
 	{takenDown, "whether it is taken down", nil},
+	{reason, "the takedown's reason", nil},
 	{erased, "whether it is erased", nil},
 }
 

@@ -23,6 +23,7 @@ var (
 		name: "Shortline", signs: []string{"anycase|takendown"}, harmless: []string{"blocked"},
 		names: map[Field][]string{
 			kind: {"kind"}, owner: {"owner"}, anyCase: {"anycase"}, takenDown: {"takendown"}, erased: {"erased"}, rules: {"rules"}, visits: {"visits"},
+			reason: {"takedownreason"},
 		},
 	}
 	polr   = &product{name: "Polr", signs: []string{"shorturl", "longurl", "secretkey|iscustom"}, harmless: []string{"iscustom"}}

@@ -55,7 +55,11 @@ func (r *reading) link() client.NewLink {
 		ExpiresAt: parsed(r, Expires, r.parseDate), PurgeAt: parsed(r, purge, r.parseDate),
 		ForwardQuery: parsed(r, forwardQuery, parseBool), TakenDown: parsed(r, takenDown, parseBool), Erased: parsed(r, erased, parseBool),
 	}
+	if l.TakenDown { // whoever clears that cell to put a link back need not clear this one
+		l.TakedownReason = r.text(reason)
+	}
 	if !r.verbatim {
+		l.TakedownReason = titleOf(l.TakedownReason)
 		l.Title, l.ExternalID = titleOf(l.Title), parsed(r, ExternalID, parseExternalID)
 	}
 	if r.product != shortline && (l.Title == "NULL" || l.Title == `\N`) {

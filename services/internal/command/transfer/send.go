@@ -33,7 +33,7 @@ func (b *batch) add(r row) {
 	l := r.link
 	b.rows, b.passwords = append(b.rows, r), b.passwords+countIf(l.Password != "")
 	for _, text := range [...]string{
-		l.URL, l.Title, l.Code, l.Alias, l.Domain, l.Owner, string(l.Kind), l.ExternalID, l.ExpiredURL, l.Password, l.PasswordHash, l.Tags.String(), l.Rules.String(),
+		l.URL, l.Title, l.Code, l.Alias, l.Domain, l.Owner, string(l.Kind), l.ExternalID, l.ExpiredURL, l.Password, l.PasswordHash, l.Tags.String(), l.Rules.String(), l.TakedownReason,
 	} {
 		b.bytes += len(text)
 	}

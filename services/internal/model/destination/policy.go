@@ -15,8 +15,10 @@ type Policy struct {
 	// BaseURL is the default domain's canonical origin and path, with no slash at the end.
 	BaseURL string
 	// IsDomain reports whether a host is one of the added domains. It may be nil.
-	IsDomain  func(host string) bool
+	IsDomain func(host string) bool
+	// Blocklist is the operator's file, and Blocks are those made through the API.
 	Blocklist *Blocklist
+	Blocks    *Blocks
 	// Schemes are those besides http and https that a named link may have.
 	Schemes []string
 }
@@ -54,8 +56,14 @@ func (p Policy) unlessBlocked(url string) (string, error) {
 	if p.Blocklist.Blocks(url) {
 		return "", fmt.Errorf("Links to %s are blocked on this shortener.", Host(url)) //nolint:staticcheck,revive // a sentence
 	}
+	if p.Blocks.Cover(url) {
+		return "", fmt.Errorf("Links to this address on %s are blocked on this shortener.", Host(url)) //nolint:staticcheck,revive // a sentence
+	}
 	return url, nil
 }
+
+// Blocked reports whether the file or a block covers a stored destination.
+func (p Policy) Blocked(url string) bool { return p.Blocklist.Blocks(url) || p.Blocks.Cover(url) }
 
 // IsOwn reports whether a canonical URL is on an added domain, or under the base URL. The default ports of http and
 // https count as one, since the first nearly always redirects to the second.

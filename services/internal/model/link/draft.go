@@ -37,6 +37,7 @@ func (d Draft) Made(stored *Link) bool {
 	asked.CreatedMicros, asked.ImportedClicks, asked.Version = stored.CreatedMicros, stored.ImportedClicks, stored.Version
 	asked.TakenDown, asked.TakedownVersion, asked.Digest = stored.TakenDown, stored.TakedownVersion, stored.Digest
 	asked.ImportedVisits = stored.ImportedVisits
+	asked.ChangedBy, asked.ChangedMicros, asked.TakedownReason = stored.ChangedBy, stored.ChangedMicros, stored.TakedownReason
 	return asked.Equal(stored)
 }
 

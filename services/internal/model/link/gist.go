@@ -19,7 +19,7 @@ func (l *Link) AppendTo(b []byte) []byte {
 
 // Gist is what a redirect needs of a link. Its slices point into the encoded link.
 type Gist struct {
-	URL, ExpiredURL, PasswordHash                           []byte
+	URL, ExpiredURL, PasswordHash, Owner                    []byte
 	Version, MaxVisits                                      uint64
 	CreatedMicros, StartsMicros, ExpiresMicros, PurgeMicros int64
 	Named, Deleted, ForwardQuery                            bool
@@ -56,7 +56,7 @@ func GistOf(encoded []byte) (g Gist) {
 		case versionField:
 			g.Version = number
 		case ownerField:
-			g.Named = true
+			g.Named, g.Owner = true, text
 		case expiresField:
 			g.ExpiresMicros = int64(number)
 		case deletedField:

@@ -123,7 +123,7 @@ func (l *Link) AsOf(now time.Time) *Link {
 func (l *Link) SetTakenDown(down bool, known uint64) {
 	if l.TakenDown != down || l.TakedownVersion < known {
 		l.Version = max(l.Version, known) + 1
-		l.TakenDown, l.TakedownVersion = down, l.Version
+		l.TakenDown, l.TakedownVersion, l.TakedownReason = down, l.Version, ""
 	}
 }
 

@@ -27,16 +27,17 @@ type Request struct {
 	ExternalID *string `json:"external_id"`
 
 	// These are for links that move in from elsewhere. Code is an alias that matches in its exact case only.
-	Kind         string    `json:"kind"`
-	Code         string    `json:"code"`
-	CreatedAt    Timestamp `json:"created_at"`
-	Clicks       uint64    `json:"clicks"`
-	Visits       uint64    `json:"visits"`
-	PasswordHash string    `json:"password_hash"`
-	Owner        string    `json:"owner"`
-	TakenDown    bool      `json:"taken_down"`
-	Deleted      bool      `json:"deleted"`
-	Erased       bool      `json:"erased"`
+	Kind           string    `json:"kind"`
+	Code           string    `json:"code"`
+	CreatedAt      Timestamp `json:"created_at"`
+	Clicks         uint64    `json:"clicks"`
+	Visits         uint64    `json:"visits"`
+	PasswordHash   string    `json:"password_hash"`
+	Owner          string    `json:"owner"`
+	TakenDown      bool      `json:"taken_down"`
+	TakedownReason string    `json:"takedown_reason"`
+	Deleted        bool      `json:"deleted"`
+	Erased         bool      `json:"erased"`
 }
 
 // Checker is what a deployment checks requests by.
@@ -75,14 +76,18 @@ func (c Checker) Draft(asked Request, caller Caller, now time.Time) (_ Draft, er
 		settings = Settings{}
 	}
 	created, createdErr := timeIn("created_at")(asked.CreatedAt)
+	reason, reasonErr := asked.checkTakedownReason()
 	err = cmp.Or(c.Apply(settings, l), asked.checkCode(), asked.checkPasswordHash(), asked.checkExternalID(), asked.checkErased(), createdErr,
-		asked.checkHistory(Time(created), now), asked.checkRights(caller, created))
+		asked.checkHistory(Time(created), now), asked.checkRights(caller, created), reasonErr, CheckOwner(c.Destinations, cmp.Or(asked.Owner, caller.Owner)))
 	if err != nil {
 		return Draft{}, err
 	}
-	l.CreatedMicros = cmp.Or(created, now.UnixMicro())
+	l.CreatedMicros, l.ChangedBy = cmp.Or(created, now.UnixMicro()), caller.Name
+	if created != 0 { // the history must not take the caller's word for the time
+		l.ChangedMicros = now.UnixMicro()
+	}
 	if asked.TakenDown {
-		l.TakenDown, l.TakedownVersion = true, 1
+		l.TakenDown, l.TakedownVersion, l.TakedownReason = true, 1, reason
 	}
 	d := Draft{Link: l, MayShadow: caller.IsAdmin()}
 	if settings.Password.Given {

@@ -16,6 +16,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/state/audit"
+	"github.com/shortline-dev/shortline/services/internal/state/blocks"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
 	"github.com/shortline-dev/shortline/services/internal/state/overrides"
@@ -39,6 +40,7 @@ type Deployment struct {
 	Links     *links.Catalog
 	Overrides *overrides.Set
 	Domains   domains.Register
+	Blocks    blocks.Register
 	Audit     *audit.Trail
 	Tags      *tags.Roll
 	Logger    *slog.Logger
@@ -60,7 +62,7 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 	catalog.Tags = tags.NewRoll(t, retries, now)
 	return &Deployment{
 		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: catalog, Tags: catalog.Tags, Overrides: set,
-		Domains: domains.Register{Table: t, Known: set}, Audit: audit.New(t, logger, retries, now),
+		Domains: domains.Register{Table: t, Known: set}, Blocks: blocks.New(t, set), Audit: audit.New(t, logger, retries, now),
 		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
 }
@@ -71,18 +73,18 @@ func (d *Deployment) Join(ctx context.Context) error {
 	for deadline := time.Now().Add(joinPatience); ; {
 		found := d.load(ctx, tablePatience)
 		err := errors.Join(found.logErr, found.tableErr)
-		// Without the log, only the table can say which hosts are not the default domain.
-		var domainsErr error
+		// Without the log, only the table can say which hosts are not the default domain, and what is blocked.
+		var rulesErr error
 		if found.logErr != nil {
-			domainsErr = d.loadDomains(ctx)
-			err = errors.Join(err, domainsErr)
+			rulesErr = d.loadDomainsAndBlocks(ctx)
+			err = errors.Join(err, rulesErr)
 		} else if found.tableErr == nil {
-			_ = d.loadDomains(ctx) // for one whose event was lost; after a failure, the log's word stands
+			_ = d.loadDomainsAndBlocks(ctx) // for one whose event was lost; after a failure, the log's word stands
 		}
 		switch settings := d.Overrides.Settings(); {
 		case errors.Is(err, eventlog.ErrRefused), errors.Is(err, table.ErrRefused):
 			return err
-		case settings != nil && domainsErr == nil:
+		case settings != nil && rulesErr == nil:
 			if err != nil {
 				d.Logger.Warn("starting with one backend only", "error", err)
 			}
@@ -98,10 +100,10 @@ func (d *Deployment) Join(ctx context.Context) error {
 	}
 }
 
-func (d *Deployment) loadDomains(ctx context.Context) error {
+func (d *Deployment) loadDomainsAndBlocks(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, tablePatience)
 	defer cancel()
-	return d.Domains.Refresh(ctx)
+	return errors.Join(d.Domains.Refresh(ctx), d.Blocks.Refresh(ctx))
 }
 
 // NeedBoth fails unless both backends answer. It must not be called while Run runs.

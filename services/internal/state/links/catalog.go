@@ -28,6 +28,8 @@ type Catalog struct {
 	overrides *overrides.Set
 	turns     *turns
 	now       func() time.Time
+	// key names the API key whose changes these are, or is "".
+	key string
 }
 
 // New returns the links of t.
@@ -40,6 +42,13 @@ func New(t table.Table, log *eventlog.Client, known *overrides.Set, now func() t
 func (c *Catalog) In(t table.Table) *Catalog {
 	other := *c
 	other.table = t
+	return &other
+}
+
+// By returns a Catalog like c whose changes are recorded as those of an API key.
+func (c *Catalog) By(key string) *Catalog {
+	other := *c
+	other.key = key
 	return &other
 }
 

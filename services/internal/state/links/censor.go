@@ -9,6 +9,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/counts"
+	"github.com/shortline-dev/shortline/services/internal/state/reports"
 )
 
 // Censor keeps what is erased or purged out of a backup. It doesn't wait for the sweep, nor for an erasure that has
@@ -35,6 +36,14 @@ func (c Censor) link(id link.ID) (*link.Link, error) {
 // Item returns what a backup may hold of an item, or the zero Item. The due items stay, so a folder that is restored
 // finishes the purges.
 func (c Censor) Item(item table.Item) (table.Item, error) {
+	if reports.IsTray(item.Address) {
+		return reports.Censor(item, c.link, c.Now)
+	}
+	if id, isHistory := historyOwner(item.Address); isHistory {
+		if l, err := c.link(id); l == nil || l.Erased {
+			return table.Item{}, err
+		}
+	}
 	id, isVisits := visitedLink(item.Address)
 	if isVisits { // a link that is still pending can have used visits
 		if l, err := c.link(id); err != nil || l != nil && l.Erased {

@@ -32,7 +32,7 @@ func (c *Catalog) Create(ctx context.Context, d link.Draft) (outcome Outcome, er
 	}
 	// A link that moves in as taken down may be here already, and live.
 	if err == nil && d.TakenDown && !d.Owned() && outcome.Link.TakedownVersion == 0 {
-		outcome, err = c.SetTakenDown(ctx, outcome.Link.ID(), true)
+		outcome, err = c.By(d.ChangedBy).TakeDown(ctx, outcome.Link.ID(), d.TakedownReason)
 		outcome.New = false
 	}
 	outcome.AboutTakedown = d.TakenDown

@@ -21,7 +21,7 @@ func Address(id link.ID) table.Address { return table.CodeAddress(id.String()) }
 
 func itemOf(l *link.Link) *table.Item {
 	return &table.Item{
-		Address: Address(l.ID()), Format: int(l.Format()), ListedFor: listOf(l), Purge: TimeToLive(l), Data: laterFields(l),
+		Address: Address(l.ID()), Format: int(l.Format()), ListedFor: listOf(l), Purge: codeTimeToLive(l), Data: laterFields(l),
 		URL: l.Url, Created: link.Time(l.CreatedMicros), Version: l.Version,
 		TakenDown: l.TakenDown, TakedownVersion: l.TakedownVersion, ImportedClicks: l.ImportedClicks,
 		Owner: l.Owner, Title: l.Title, Expires: link.Time(l.ExpiresMicros), Deleted: l.Deleted, AnyCase: l.AnyCase,

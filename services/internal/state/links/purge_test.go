@@ -119,12 +119,14 @@ func TestATableThatPurgesByItselfGetsATimeToLiveAndNoDueItem(t *testing.T) {
 	_, err := catalog.Create(t.Context(), d)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]time.Time{"code": due}, noted.purges)
+	dueItem := fmt.Sprint("due ", d.PurgeMicros)
 	_, err = catalog.SetTakenDown(t.Context(), d.ID(), true)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]time.Time{"code": {}, "clicks": {}}, noted.purges)
+	assert.Equal(t, map[string]time.Time{"code": {}, "clicks": {}, "version 1": {}, dueItem: {}}, noted.purges)
 	_, err = catalog.SetTakenDown(t.Context(), d.ID(), false)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]time.Time{"code": due, "clicks": due}, noted.purges)
+	assert.Equal(t, map[string]time.Time{"code": {}, "clicks": due, "version 1": {}, "version 2": {}, dueItem: {}}, noted.purges,
+		"a link with a history is left to the sweep")
 }
 
 func TestASlowWriterCannotPutAnErasedURLBack(t *testing.T) {

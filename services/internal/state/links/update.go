@@ -21,19 +21,26 @@ func (c *Catalog) Update(ctx context.Context, id link.ID, change func(*link.Link
 	if err != nil {
 		return Outcome{}, err
 	}
+	var replacing *link.Link // in the round before
 	_, outcome.New, err = table.Modify(ctx, c.table, known, func(item table.Item) (*table.Item, error) {
-		if item.Version == 0 {
-			return nil, table.ErrNotFound
-		}
 		stored, err := linkOf(id, item)
+		// That round may have kept its version just after a purge had removed the others.
+		if err == nil && replacing != nil && (item.Version == 0 || stored.Purged(c.now())) {
+			err = c.eraseVersion(ctx, replacing, replacing.Version)
+		}
 		if err != nil {
 			return nil, err
+		}
+		if item.Version == 0 {
+			return nil, table.ErrNotFound
 		}
 		outcome.Link = stored.AsOf(c.now()).Clone()
 		if err := change(outcome.Link); err != nil || outcome.Link.Equal(stored) {
 			return nil, err
 		}
 		outcome.Link.Version = max(outcome.Link.Version, stored.Version+1)
+		c.sign(outcome.Link)
+		replacing = stored
 		return c.prepare(ctx, stored, outcome.Link)
 	})
 	if err != nil {
@@ -43,15 +50,33 @@ func (c *Catalog) Update(ctx context.Context, id link.ID, change func(*link.Link
 	return outcome, c.bringOtherItemsAlong(ctx, outcome.Link)
 }
 
+// sign says who made a version, and when. A tombstone has no room for that.
+func (c *Catalog) sign(l *link.Link) {
+	if l.ChangedBy, l.ChangedMicros = "", 0; c.key != "" && !l.Erased {
+		l.ChangedBy, l.ChangedMicros = c.key, c.now().UnixMicro()
+	}
+}
+
 // SetTakenDown takes a link down or puts it back, and returns as Update does.
 func (c *Catalog) SetTakenDown(ctx context.Context, id link.ID, down bool) (Outcome, error) {
+	return c.setTakenDown(ctx, id, down, "")
+}
+
+// TakeDown is SetTakenDown with a reason, which replaces an earlier one unless it is empty.
+func (c *Catalog) TakeDown(ctx context.Context, id link.ID, reason string) (Outcome, error) {
+	return c.setTakenDown(ctx, id, true, reason)
+}
+
+func (c *Catalog) setTakenDown(ctx context.Context, id link.ID, down bool, reason string) (Outcome, error) {
 	// The edges may know a later takedown than a table that was restored from a backup.
 	known := c.overrides.Takedown(id).Version
 	outcome, err := c.Update(ctx, id, func(l *link.Link) error {
 		if l.Erased && !l.Named() && !down {
 			return link.Refuse(link.ErrConflict, "This link has been erased, so it stays taken down.")
 		}
-		l.SetTakenDown(down, known)
+		if l.SetTakenDown(down, known); reason != "" && !l.Erased {
+			l.TakedownReason = reason
+		}
 		return nil
 	})
 	outcome.AboutTakedown = true
@@ -79,7 +104,9 @@ func (c *Catalog) Erase(ctx context.Context, id link.ID, byAdmin bool) (Outcome,
 // Restore stores l, with all its items, unless the table has that version or a later one. Its error matches
 // link.ErrConflict if the ID is another link's.
 func (c *Catalog) Restore(ctx context.Context, l *link.Link) (outcome Outcome, err error) {
+	wasAbsent := false
 	_, outcome.New, err = table.Modify(ctx, c.table, table.Item{}, func(item table.Item) (_ *table.Item, err error) {
+		wasAbsent = item.Version == 0
 		switch outcome.Link, err = linkOf(l.ID(), item); {
 		case err != nil:
 			return nil, err
@@ -92,6 +119,9 @@ func (c *Catalog) Restore(ctx context.Context, l *link.Link) (outcome Outcome, e
 		outcome.Link = l
 		return c.prepare(ctx, stored, l)
 	})
+	if err == nil && wasAbsent && l.Erased && l.Version > 1 && !l.Purged(c.now()) {
+		err = c.eraseVersion(ctx, l, l.Version-1) // which says that no history is left to erase
+	}
 	if err == nil && l.AnyCase {
 		_, err = c.claim(ctx, link.Draft{Link: l})
 	}
@@ -105,6 +135,9 @@ func (c *Catalog) Restore(ctx context.Context, l *link.Link) (outcome Outcome, e
 // prepare does what must come before a link's code item is put, and returns that item. Stored may be nil.
 func (c *Catalog) prepare(ctx context.Context, stored, next *link.Link) (*table.Item, error) {
 	err := c.schedulePurge(ctx, next)
+	if err == nil && stored != nil && stored.Version != 0 {
+		err = c.prepareHistory(ctx, stored, next)
+	}
 	// Once the code item is erased, nothing says where the URL item is.
 	if err == nil && next.Erased && !next.Named() && stored != nil && stored.Url != "" {
 		err = c.eraseURLItem(ctx, stored)
@@ -116,10 +149,36 @@ func (c *Catalog) prepare(ctx context.Context, stored, next *link.Link) (*table.
 	return itemOf(next.AsOf(c.now())), err
 }
 
+// prepareHistory keeps the version that is about to be replaced, unless the link ends here.
+func (c *Catalog) prepareHistory(ctx context.Context, stored, next *link.Link) error {
+	if next.AsOf(c.now()).Erased {
+		if stored.Version == 1 || stored.Erased {
+			return nil
+		}
+		// A long history may take more time to erase than a request has, so the sweep sees to it too.
+		return c.schedule(ctx, next.ID(), dueErasure, c.now())
+	}
+	if stored.AsOf(c.now()).Erased {
+		return nil
+	}
+	// If the change stops after the copy, the TTL may take the link, and only the sweep would take the copy.
+	if !codeTimeToLive(stored).IsZero() {
+		if err := c.scheduleSweep(ctx, stored); err != nil {
+			return err
+		}
+	}
+	return c.keepVersion(ctx, stored)
+}
+
 // bringOtherItemsAlong runs after each change, and after its repeat, so that one that stopped halfway is completed.
 func (c *Catalog) bringOtherItemsAlong(ctx context.Context, l *link.Link) error {
 	if _, err := c.putURLItem(ctx, l); err != nil {
 		return err
+	}
+	if l.Erased || l.TakenDown {
+		if _, err := c.Reports().Clear(ctx, l.ID()); err != nil {
+			return err
+		}
 	}
 	if endMayHaveMoved := l.Erased || l.Owned() && l.Version > 1; !endMayHaveMoved {
 		return nil
@@ -127,5 +186,9 @@ func (c *Catalog) bringOtherItemsAlong(ctx context.Context, l *link.Link) error 
 	if err := c.endVisitsWith(ctx, l); err != nil {
 		return err
 	}
-	return counts.OfLink(l.ID()).End(ctx, c.table, l.Erased, TimeToLive(l))
+	// The history of a link that is to leave no tombstone is the sweep's to remove.
+	if err := counts.OfLink(l.ID()).End(ctx, c.table, l.Erased, TimeToLive(l)); err != nil || !l.Erased || l.Purged(c.now()) {
+		return err
+	}
+	return c.eraseHistory(ctx, l)
 }

@@ -1,5 +1,5 @@
 // Package overrides holds, in memory, all of the topic overrides: the few facts that every service must know.
-// It has no bound because it grows only by an admin's act or a collision.
+// It has no bound because it grows only by the act of an admin or a moderator, or a collision.
 package overrides
 
 import (
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 )
 
@@ -25,7 +26,10 @@ type Set struct {
 	// domains is replaced whole under mu, so that a redirect reads it with no lock.
 	domains atomic.Pointer[Domains]
 
+	blocking destination.Blocks
+
 	mu         sync.RWMutex
+	blocks     map[string]Block
 	collisions map[collision]string
 	takedowns  map[string]Takedown
 	keys       map[string]*event.APIKey
@@ -51,7 +55,7 @@ func NewSet(now func() time.Time) *Set {
 	return &Set{
 		now: now, completed: make(chan struct{}),
 		collisions: map[collision]string{}, takedowns: map[string]Takedown{}, keys: map[string]*event.APIKey{},
-		publishedDomains: map[string]uint64{},
+		publishedDomains: map[string]uint64{}, blocks: map[string]Block{},
 	}
 }
 
@@ -97,6 +101,8 @@ func (s *Set) apply(e *event.Event, published bool) {
 		}
 	case *event.Event_Domain:
 		s.applyDomain(body.Domain, published)
+	case *event.Event_Block:
+		s.applyBlock(body.Block, published)
 	case *event.Event_Settings:
 		if body.Settings.GetVersion() > s.settings.GetVersion() {
 			s.settings = body.Settings

@@ -135,6 +135,8 @@ type Preview struct {
 	Link
 	// Others are the destinations of its rules.
 	Others []string
+	// ReportTo is where the form that reports the link goes, or "" for no form.
+	ReportTo string
 }
 
 func (Preview) template() string { return "preview.html" }
@@ -148,6 +150,8 @@ type Guard struct {
 	Action        string
 	NeedsPassword bool
 	Error         string
+	// ReportTo is as in Preview.
+	ReportTo string
 }
 
 func (Guard) template() string { return "guard.html" }
@@ -161,12 +165,24 @@ func (g Guard) Heading() string {
 }
 
 // NotYet says when a link starts.
-type NotYet struct{ Start time.Time }
+type NotYet struct {
+	Start time.Time
+	// ReportTo is as in Preview.
+	ReportTo string
+}
 
 func (NotYet) template() string { return "notyet.html" }
 
 // Heading implements Page.
 func (NotYet) Heading() string { return "This link isn't open yet" }
+
+// Reported thanks a visitor for a report.
+type Reported struct{ ShortURL string }
+
+func (Reported) template() string { return "reported.html" }
+
+// Heading implements Page.
+func (Reported) Heading() string { return "Thank you" }
 
 // Own is a page whose template lives with its scripts, in another package.
 type Own struct{ name, heading string }

@@ -35,7 +35,7 @@ func (s *Site) Root(home httpd.Handler) httpd.Handler {
 // FallBack redirects to url, unless that is empty or blocked, and reports whether it did. The redirect is temporary
 // whatever the status of links is: the code may yet be made, or its link be renewed.
 func (s *Site) FallBack(ctx *fasthttp.RequestCtx, url string) bool {
-	if url == "" || s.policy.Blocklist.Blocks(url) {
+	if url == "" || s.policy.Blocked(url) {
 		return false
 	}
 	httpd.Redirect(ctx, fasthttp.StatusFound, []byte(url), httpd.NoStore)

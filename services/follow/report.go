@@ -1,0 +1,148 @@
+package follow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/reports"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
+)
+
+const reportTimeout = 3 * time.Second
+
+// How many reports an edge takes from one client, about one link, and in all. Each is a write of the table.
+var (
+	clientReports = ratelimit.Rate{PerSecond: 1.0 / 60, Burst: 10}
+	linkReports   = ratelimit.Rate{PerSecond: 1.0 / 10, Burst: 20}
+	allReports    = ratelimit.Rate{PerSecond: 5, Burst: 50}
+)
+
+// desk takes visitors' reports. It knows a client only by a hash in memory.
+type desk struct {
+	queue    reports.Queue
+	byClient *ratelimit.Limiter[netip.Addr]
+	byLink   *ratelimit.Limiter[string]
+	inAll    *ratelimit.Limiter[struct{}]
+	logger   *slog.Logger
+	warn     rate.Sometimes
+}
+
+func newDesk(d *deployment.Deployment) *desk {
+	return &desk{
+		queue: d.Links.Reports(), byClient: ratelimit.New[netip.Addr](clientReports), byLink: ratelimit.New[string](linkReports),
+		inAll: ratelimit.New[struct{}](allReports), logger: d.Logger, warn: rate.Sometimes{Interval: 10 * time.Second},
+	}
+}
+
+// admit returns 0, or how long to wait. The narrowest limit comes first, so that a client past its own uses up no other.
+func (d *desk) admit(client netip.Addr, id link.ID, now time.Time) time.Duration {
+	wait := d.byClient.Take(client, 1, now)
+	if wait == 0 {
+		wait = d.byLink.Take(id.String(), 1, now)
+	}
+	if wait == 0 {
+		wait = d.inAll.Take(struct{}{}, 1, now)
+	}
+	return wait
+}
+
+// mayHoldForm picks the requests whose body is read: those with a guard's form, and reports.
+func mayHoldForm(ctx *fasthttp.RequestCtx) bool {
+	if !ctx.IsPost() {
+		return false
+	}
+	path := httpd.Path(ctx.Request.Header.RequestURI())
+	return mayHoldGuardForm(ctx) || bytes.HasSuffix(path, []byte("+")) || bytes.HasSuffix(path, []byte("%2B"))
+}
+
+// readReason takes JSON or a form. A body without the field is refused, or a misspelt one would lose its text.
+func readReason(ctx *fasthttp.RequestCtx) (string, error) {
+	var form struct{ Reason *string }
+	switch body := bytes.TrimSpace(bytes.TrimPrefix(ctx.PostBody(), []byte("\ufeff"))); {
+	case len(body) == 0 && mayHoldForm(ctx):
+		return "", nil
+	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
+		if parts, err := ctx.MultipartFormWithLimit(maxFormBytes); err == nil && len(parts.Value["reason"]) > 0 {
+			form.Reason = &parts.Value["reason"][0]
+		}
+	case bytes.HasPrefix(body, []byte("{")):
+		if json.Unmarshal(body, &form) != nil {
+			form.Reason = nil
+		}
+	default:
+		var fields fasthttp.Args
+		if fields.ParseBytes(body); fields.Has("reason") {
+			form.Reason = new(string(fields.Peek("reason")))
+		}
+	}
+	if form.Reason == nil {
+		return "", link.Refuse(link.ErrInvalid, "Send a form or a JSON object with the field reason, of up to %d bytes.", link.MaxReasonBytes)
+	}
+	return link.CheckReason("reason", *form.Reason)
+}
+
+// report serves POST /{code}+. A link that is expired, guarded or blocked can be reported too: it may still lead somewhere.
+func (v *visit) report() {
+	if !v.admit(1) {
+		return
+	}
+	reason, err := readReason(v.ctx)
+	if err != nil {
+		httpd.Refuse(v.ctx, fasthttp.StatusBadRequest, err.Error())
+		return
+	}
+	if v.found, err = v.resolve(); err != nil {
+		v.refuseUnresolved(err)
+		return
+	}
+	l := v.found.whole().AsOf(v.now)
+	if l.Deleted || l.Erased {
+		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been deleted, and leads nowhere.")
+		return
+	}
+	if wait := v.desk.admit(v.client, l.ID(), v.now); wait > 0 {
+		httpd.Refuse(v.ctx, fasthttp.StatusTooManyRequests, "There have been too many reports. Try again in "+httpd.RetryAfter(v.ctx, wait)+" s.")
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
+	defer cancel()
+	v.answerReport(v.desk.queue.File(ctx, l, reason, v.now))
+}
+
+func (v *visit) answerReport(err error) {
+	if err != nil {
+		v.desk.warn.Do(func() { v.desk.logger.Warn("cannot file a report", "error", err) })
+	}
+	switch shortURL := v.site.ShortURL(v.found.ID); {
+	case errors.Is(err, reports.ErrFull):
+		httpd.Unavailable(v.ctx, "Too many links are waiting for a moderator, so this report was not taken. Try again later.")
+	case err != nil:
+		httpd.Unavailable(v.ctx, "The report can't be saved just now. Try again in a moment.")
+	case httpd.Wanted(v.ctx) == httpd.HTML:
+		httpd.WritePage(v.ctx, fasthttp.StatusAccepted, page.Reported{ShortURL: shortURL})
+	default:
+		httpd.WriteJSON(v.ctx, fasthttp.StatusAccepted, map[string]string{"code": v.found.Code, "short_url": shortURL})
+	}
+}
+
+// reportAddress is where a page's report goes. It is "" if the link is on another domain than the page, since a form
+// may go only to the page's own host.
+func (v *visit) reportAddress() string {
+	if v.domain != v.site.DomainOf(v.ctx) {
+		return ""
+	}
+	return httpd.FrameOf(v.ctx).Root + (&url.URL{Path: "/" + v.found.Code}).EscapedPath() + "+"
+}

@@ -1,0 +1,102 @@
+package destination
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/shortline-dev/shortline/pkg/canonical"
+)
+
+const (
+	// OwnerPrefix starts a pattern that names an owner.
+	OwnerPrefix = "owner:"
+	// MaxPatternBytes bounds a pattern in its normal form.
+	MaxPatternBytes = 512
+)
+
+// Abuse reports spell a URL so that nobody clicks it by accident: hxxps://bad[.]example.
+var (
+	disarmedMarks  = strings.NewReplacer("[.]", ".", "(.)", ".", "[:]", ":", "[://]", "://")
+	disarmedScheme = regexp.MustCompile(`^(?i)hxxp(s?:)`)
+	wildcard       = regexp.MustCompile(`^(?i)(https?://|\*://)?\*?\.`)
+)
+
+// ParsePattern returns the normal form of a block's pattern: a host, a host and the start of a path, or an owner. It
+// has no scheme and no port, since a block holds for all. The text of an error is a sentence.
+//
+//nolint:staticcheck,revive // sentences
+func ParsePattern(typed string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	if kind, name, isPair := strings.Cut(typed, ":"); isPair && strings.EqualFold(strings.TrimSpace(kind)+":", OwnerPrefix) {
+		return OwnerPrefix + strings.ToLower(strings.TrimSpace(name)), nil
+	}
+	typed = disarmedScheme.ReplaceAllString(disarmedMarks.Replace(typed), "http$1")
+	typed = wildcard.ReplaceAllString(typed, "https://") // "*.zip" names a top-level domain, which a bare word doesn't
+	url, err := canonical.URL(typed)
+	if err != nil {
+		return "", fmt.Errorf("The pattern must be a host, the start of a URL, or owner:NAME. %w", err)
+	}
+	host, _, resource := split(url)
+	prefix := strings.TrimRight(string(appendPlain(nil, resource, len(resource))), "*")
+	if prefix == "/" {
+		prefix = ""
+	}
+	switch {
+	case host == "" || host[0] == '.':
+		return "", errors.New("The pattern has no host.")
+	case strings.Contains(host+prefix, "*"):
+		return "", errors.New("A pattern may have a star only at its start or its end. It covers subdomains and longer paths without one.")
+	case !strings.ContainsAny(host, ".["):
+		host = "*." + host
+	}
+	if len(host+prefix) > MaxPatternBytes {
+		return "", fmt.Errorf("The pattern is too long: the limit is %d bytes. The start of the URL is enough.", MaxPatternBytes)
+	}
+	return host + prefix, nil
+}
+
+// splitPattern takes apart what ParsePattern made of a host or a URL.
+func splitPattern(pattern string) (host, prefix string) {
+	host = strings.TrimPrefix(pattern, "*.")
+	if slash := strings.IndexByte(host, '/'); slash >= 0 {
+		return host[:slash], host[slash:]
+	}
+	return host, ""
+}
+
+// appendPlain appends up to limit bytes of a path and query, in the one spelling of all that a server takes for the
+// same: /%62ad is /bad, and %2f is %2F. Otherwise an escape would get a link past a block.
+func appendPlain(b []byte, resource string, limit int) []byte {
+	const hex = "0123456789ABCDEF"
+	for i := 0; i < len(resource) && len(b) < limit; i++ {
+		c := resource[i]
+		if c != '%' || i+2 >= len(resource) {
+			b = append(b, c)
+			continue
+		}
+		high, low := strings.IndexByte(hex, upper(resource[i+1])), strings.IndexByte(hex, upper(resource[i+2]))
+		if high < 0 || low < 0 {
+			b = append(b, "%25"...) // or decoding what follows could make an escape of it
+			continue
+		}
+		if i, c = i+2, byte(high<<4|low); isUnreserved(c) {
+			b = append(b, c)
+		} else {
+			b = append(b, '%', hex[high], hex[low])
+		}
+	}
+	return b
+}
+
+func upper(c byte) byte {
+	if c >= 'a' && c <= 'z' {
+		return c - 'a' + 'A'
+	}
+	return c
+}
+
+func isUnreserved(c byte) bool {
+	return upper(c) >= 'A' && upper(c) <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '.' || c == '_' || c == '~'
+}

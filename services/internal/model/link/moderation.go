@@ -1,0 +1,56 @@
+package link
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/model/destination"
+)
+
+// MaxReasonBytes bounds the reason of a takedown, and that of a visitor's report.
+const MaxReasonBytes = 1000
+
+// CheckReason returns a reason as it is kept. A browser's form sends each line break as two characters.
+func CheckReason(field, typed string) (string, error) {
+	switch reason := strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n")); {
+	case !utf8.ValidString(reason):
+		return "", Refuse(ErrInvalid, "The field %s is not valid UTF-8.", field)
+	case len(reason) > MaxReasonBytes:
+		return "", Refuse(ErrInvalid, "The field %s is too long: the limit is %d bytes.", field, MaxReasonBytes)
+	default:
+		return reason, nil
+	}
+}
+
+// Changed is when this version was made, or zero if that is not known.
+func (l *Link) Changed() time.Time {
+	if l.Version == 1 && l.ChangedMicros == 0 {
+		return Time(l.CreatedMicros)
+	}
+	return Time(l.ChangedMicros)
+}
+
+// Blocked reports whether l's owner or any of its destinations is blocked.
+func (l *Link) Blocked(policy destination.Policy) bool {
+	return policy.Blocks.CoverOwner(l.Owner) || policy.Blocked(l.Url) || policy.Blocked(l.ExpiredUrl) ||
+		slices.ContainsFunc(l.Rules, func(rule *event.Rule) bool { return policy.Blocked(rule.Url) })
+}
+
+// CheckOwner refuses a new link of an owner who is blocked.
+func CheckOwner(policy destination.Policy, owner string) error {
+	if policy.Blocks.CoverOwner(owner) {
+		return Refuse(ErrForbidden, "The owner %s is blocked on this shortener, and can have no new links.", owner)
+	}
+	return nil
+}
+
+func (r Request) checkTakedownReason() (string, error) {
+	reason, err := CheckReason("takedown_reason", r.TakedownReason)
+	if reason != "" && !r.TakenDown {
+		return "", Refuse(ErrInvalid, "The field takedown_reason needs taken_down too.")
+	}
+	return reason, err
+}

@@ -1,0 +1,34 @@
+package links
+
+import (
+	"context"
+	"errors"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/state/reports"
+)
+
+// Reports is the queue of reports about these links.
+func (c *Catalog) Reports() reports.Queue { return reports.Queue{Table: c.table} }
+
+// SweepReports removes the reports that no change of their link has: those about a link that DynamoDB's TTL deleted,
+// and those that an edge took before it had learnt of an erasure.
+func (c *Catalog) SweepReports(ctx context.Context) error {
+	cases, err := c.Reports().All(ctx)
+	if err != nil {
+		return err
+	}
+	for _, reported := range cases {
+		l, err := c.Get(ctx, reported.ID)
+		if err != nil && !errors.Is(err, table.ErrNotFound) {
+			return err
+		}
+		if !reported.Ended(l, c.now()) {
+			continue
+		}
+		if _, err := c.Reports().Clear(ctx, reported.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package manage_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shortline-dev/shortline/pkg/event"
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/state/audit"
+	"github.com/shortline-dev/shortline/services/internal/state/blocks"
+	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
+)
+
+// Version 1 writes a code item whole, with only the fields that it knows, and keeps no copy of the one before.
+func TestWhatVersion1WroteIsShownAsUnrecorded(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com/1","code":"a"}`).Status)
+	item, err := b.Table.Get(t.Context(), table.CodeAddress("a"))
+	require.NoError(t, err)
+	item.Version, item.URL, item.Data = 2, "https://example.com/2", nil
+	require.NoError(t, b.Table.Put(t.Context(), item, 1))
+	require.Equal(t, 200, call(admin, "PATCH", "/links/a", `{"url":"example.com/3"}`).Status)
+	assert.Regexp(t, `^{"versions":\[{"version":3,"time":"[^"]+","key":"admin","link":{.*example.com/3.*},`+
+		`{"version":2,"time":null,"key":null,"link":{.*example.com/2.*},{"version":1,"time":null,"key":null,"link":null}\]}`,
+		call(admin, "GET", "/links/a/history", "").Body)
+}
+
+func TestARepeatByAnotherKeyOfTheOwnerMakesNoVersion(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	const create = `{"url":"example.com","alias":"a","created_at":"2001-01-01T00:00:00Z"}`
+	for i, status := range []int{201, 200} {
+		key := call(admin, "POST", "/keys", fmt.Sprintf(`{"name":"key-%d","owner":"team"}`, i)).Text("key")
+		require.Equal(t, status, call(key, "POST", "/links", create).Status)
+		require.Equal(t, 200, call(key, "PATCH", "/links/a", `{}`).Status)
+	}
+	versions := call(admin, "GET", "/links/a/history", "").Field("versions").([]any)
+	require.Len(t, versions, 1)
+	assert.Equal(t, "key-0", versions[0].(map[string]any)["key"])
+	assert.NotContains(t, versions[0].(map[string]any)["time"], "2001-", "a caller can't backdate the history")
+}
+
+func TestAChangeDoesNotDependOnItsAuditEntry(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	call := serve(b, p)
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","alias":"a"}`).Status)
+	p.On(dt.Put, func(_ context.Context, subject string, do func() error) error {
+		if strings.HasPrefix(subject, "#audit") {
+			return dt.ErrDown
+		}
+		return do()
+	})
+	require.Equal(t, 204, call(admin, "PUT", "/takedowns/a", `{"reason":"private"}`).Status)
+	assert.Empty(t, call(admin, "GET", "/audit", "").Field("entries"))
+	p.Mend(dt.Put)
+	dt.Await(t, "the entry", func() bool { return strings.Contains(call(admin, "GET", "/audit", "").Body, "link.taken_down") })
+	for _, record := range b.Records(eventlog.Overrides) {
+		assert.NotRegexp(t, "private|example.com", string(record.Value))
+	}
+
+	p.Break(dt.Table...)
+	withoutTable := call(admin, "GET", "/takedowns", "")
+	assert.Equal(t, []any{"a"}, withoutTable.Field("codes"))
+	assert.Contains(t, withoutTable.Text("warning"), "table")
+}
+
+func TestAuditEntriesAreSpreadAndEndWithTheirRetention(t *testing.T) {
+	b := dt.New(t)
+	call, trail := serve(b, b.Join()), b.Deployment.Audit
+	lists := func() (entries int, names map[string]bool) {
+		names = map[string]bool{}
+		for _, item := range b.Items() {
+			if strings.HasPrefix(item.ListedFor, "#audit") {
+				entries, names[item.ListedFor] = entries+1, true
+			}
+		}
+		return entries, names
+	}
+	for range 100 {
+		trail.Record("old", "export", "")
+	}
+	_, names := lists()
+	assert.Greater(t, len(names), table.Lists/2)
+	b.Advance(audit.Retention - time.Hour)
+	trail.Record("new", "export", "")
+	b.Advance(2 * time.Hour)
+	assert.Len(t, call(admin, "GET", "/audit", "").Field("entries"), 1)
+	for share := range 3 {
+		require.NoError(t, trail.Sweep(t.Context(), share, 3))
+	}
+	entries, _ := lists()
+	assert.Equal(t, 1, entries)
+}
+
+func TestABlockReachesOthersWithEitherBackendDown(t *testing.T) {
+	b := dt.New(t)
+	const url = "https://www.bad.example/"
+	running, call := b.Join(), serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "PUT", "/blocks?pattern=bad.example", "").Status)
+	dt.Await(t, "the event", func() bool { return running.Overrides.Blocking().Cover(url) })
+	assert.True(t, b.Join(dt.Table...).Overrides.Blocking().Cover(url))
+	assert.True(t, b.Join(dt.Log...).Overrides.Blocking().Cover(url))
+
+	// The event of its lifting is lost, so the table must bring the news.
+	require.Equal(t, 202, serve(b, b.Join(dt.Append))(admin, "DELETE", "/blocks?pattern=bad.example", "").Status)
+	require.NoError(t, running.Deployment.Blocks.Refresh(t.Context()))
+	assert.False(t, running.Overrides.Blocking().Cover(url))
+	reads := running.Count(dt.Get)
+	require.NoError(t, running.Deployment.Blocks.Refresh(t.Context()))
+	assert.Equal(t, reads+1, running.Count(dt.Get), "with no change, a refresh reads only the roll")
+}
+
+func TestTheNumberOfBlocksIsBounded(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	call := serve(b, p)
+	for i := range blocks.MaxInForce - 1 {
+		p.Overrides.Apply(&event.Event{Body: &event.Event_Block{Block: &event.Block{Pattern: fmt.Sprint(i, ".example"), Version: 1}}})
+	}
+	var statuses []int
+	for _, step := range []string{"PUT a", "PUT b", "PUT a", "DELETE 7", "PUT b"} {
+		method, name, _ := strings.Cut(step, " ")
+		statuses = append(statuses, call(admin, method, "/blocks?pattern="+name+".example", "").Status)
+	}
+	assert.Equal(t, []int{201, 409, 200, 204, 201}, statuses)
+}
