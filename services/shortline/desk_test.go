@@ -98,9 +98,12 @@ func TestCommandsTakeACodeOrAShortURL(t *testing.T) {
 	s.fails("not a short URL", "links", "delete", there, "https://other.example/café/menu")
 	s.fails("not on --domain", "links", "delete", there, "--domain=default")
 
-	s.prints("takedown", "down", there)
+	s.prints("takedown", "down", there, "--reason=Phishing,\nreported twice")
 	s.awaitShowing("caf%C3%A9%2Fmenu", 410, "Host: go.example")
+	assert.Regexp(t, `(?m)^https://go.example/\S+ .* admin +admin +https://example.com/there +Phishing,.+reported twice$`, s.prints("takedown", "list").Body)
+	assert.Equal(t, `"go.example"`, at(t, s.prints("takedown", "list", "--json"), "0.domain"))
 	s.prints("takedown", "back", there)
+	assert.Equal(t, "[]\n", s.prints("takedown", "list", "--json").Body)
 
 	assert.Equal(t, there+" is deleted.\n", s.prints("links", "delete", there).Body)
 	s.fails("deleted", "links", "show", there)

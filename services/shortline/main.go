@@ -30,7 +30,7 @@ type cli struct {
 	Restore restoreCommand `cmd:"" group:"Backends" help:"Unpack a backup into a new data folder."`
 
 	Links    linksCommand    `cmd:"" group:"With a running server" help:"Make, find, edit and delete links, and show their clicks."`
-	Takedown takedownCommand `cmd:"" group:"With a running server" help:"Take links down, and put them back."`
+	Takedown takedownCommand `cmd:"" group:"With a running server" help:"Take links down, put them back, and list them."`
 	Domains  domainsCommand  `cmd:"" group:"With a running server" help:"Add, edit, list and remove short domains."`
 
 	Import importCommand `cmd:"" group:"With a running server" help:"Import a list of URLs, or a CSV file from Shortline, Shlink, Dub, YOURLS or Bitly."`

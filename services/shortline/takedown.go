@@ -2,17 +2,20 @@ package main
 
 import (
 	"context"
+	"errors"
 )
 
 type takedownCommand struct {
 	deskFlags
 	domainFlag
-	Down takeDownCommand `cmd:"" help:"Take links down, so that they answer 410."`
-	Back putBackCommand  `cmd:"" help:"Put links back."`
+	Down takeDownCommand      `cmd:"" help:"Take links down, so that they answer 410."`
+	Back putBackCommand       `cmd:"" help:"Put links back."`
+	List listTakedownsCommand `cmd:"" help:"List the links that are taken down."`
 }
 
 type takeDownCommand struct {
 	linkArguments
+	Reason string `placeholder:"TEXT" help:"Why. The links' owners can read it."`
 }
 
 func (t *takeDownCommand) Run(ctx context.Context, c console, takedown *takedownCommand) error {
@@ -21,7 +24,10 @@ func (t *takeDownCommand) Run(ctx context.Context, c console, takedown *takedown
 		return err
 	}
 	return d.changeEach(ctx, takedown.domainFlag, t.Links, "taken down", func(link target) (string, error) {
-		return link.TakeDown(ctx, link.code)
+		if t.Reason == "" {
+			return link.TakeDown(ctx, link.code)
+		}
+		return link.TakeDownFor(ctx, link.code, t.Reason)
 	})
 }
 
@@ -33,4 +39,17 @@ func (p *putBackCommand) Run(ctx context.Context, c console, takedown *takedownC
 		return err
 	}
 	return d.changeEach(ctx, takedown.domainFlag, p.Links, "put back", func(link target) (string, error) { return link.PutBack(ctx, link.code) })
+}
+
+type listTakedownsCommand struct{}
+
+func (listTakedownsCommand) Run(ctx context.Context, c console, takedown *takedownCommand) error {
+	d, err := takedown.open(c)
+	if err != nil {
+		return err
+	}
+	if takedown.Domain != "" {
+		return errors.New("--domain doesn't narrow this list, which covers all domains")
+	}
+	return d.Takedowns(d.server.Takedowns(ctx))
 }

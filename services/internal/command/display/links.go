@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -83,6 +84,7 @@ func (p Printer) settings(l client.Link) table {
 	t.field("Expires", p.time(l.ExpiresAt))
 	t.field("Purged", p.time(l.PurgeAt))
 	t.field("Expired URL", l.ExpiredURL)
+	t.field("Takedown reason", l.TakedownReason)
 	for i, rule := range l.Rules.Items() {
 		t.row(fmt.Sprint("Rule ", i+1), describe(rule))
 	}
@@ -124,6 +126,8 @@ func stateOf(l client.Link, now time.Time) string {
 		return "erased"
 	case l.Deleted:
 		return "deleted"
+	case l.Blocked:
+		return "blocked"
 	case !l.ExpiresAt.IsZero() && !now.Before(l.ExpiresAt):
 		return "expired"
 	case l.MaxVisits != 0 && l.Visits >= l.MaxVisits:
@@ -158,4 +162,17 @@ func (p Printer) Changed(c Change) error {
 	p.Remark(c.Warning)
 	_, err := fmt.Fprintf(p.Out, "%s is %s.\n", terminal.Escape(c.Name), c.Done)
 	return err
+}
+
+// Takedowns prints the links that are taken down.
+func (p Printer) Takedowns(all iter.Seq2[client.Takedown, error]) error {
+	forScripts := func(t client.Takedown) any {
+		return struct {
+			client.Takedown
+			Time time.Time `json:"time,omitzero"`
+		}{t, t.Time}
+	}
+	return list(p, all, forScripts, []any{"SHORT URL", "TIME", "BY", "OWNER", "URL", "REASON"}, func(t client.Takedown) []any {
+		return []any{t.ShortURL, cmp.Or(p.time(t.Time), "-"), cmp.Or(t.Key, "-"), cmp.Or(t.Owner, "-"), cmp.Or(clip(t.URL), "-"), t.Reason}
+	})
 }
