@@ -60,6 +60,10 @@ func TestShlinkLinksFromCreateToDelete(t *testing.T) {
 		s.shlink(key, 204, "DELETE", path, "")
 		s.awaitShowing("spring-sale%2Fde", 410, host)
 		assert.Equal(t, "https://shlink.io/api/error/short-url-not-found", s.shlink(key, 404, "GET", path, "").Text("type"))
+		dt.Await(t, "the audit list", func() bool {
+			audit := s.api(adminKey, 200, "GET", "/audit", "").Body
+			return strings.Contains(audit, "link.edited") && strings.Contains(audit, "link.deleted")
+		})
 
 		inOneStep := s.raw.Get("/rest/v2/short-urls/shorten?format=txt&longUrl=https://example.com/step&apiKey=" + key).Body
 		s.awaitShowing(inOneStep[strings.LastIndexByte(inOneStep, '/')+1:], "https://example.com/step")
