@@ -1024,7 +1024,7 @@ components:
         owner: { type: string, description: Empty for a hash link. }
         external_id: { type: string }
         tags: { type: array, items: { type: string } }
-        erased: { type: boolean, description: "The link has been erased or purged by now, so the event has no url, title, external_id or tags." }
+        erased: { type: boolean, description: "The link has been erased or purged by now, so the event has no url, title, external_id, tags or referrer." }
         version: { type: integer, format: int64, description: "Of a link's event. They may come out of order, and the highest is the link's state." }
         url: { type: string }
         title: { type: string }

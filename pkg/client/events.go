@@ -30,7 +30,7 @@ type Event struct {
 	Owner      string    `json:"owner"`
 	ExternalID string    `json:"external_id"`
 	Tags       []string  `json:"tags"`
-	// Erased is set if the link has been erased or purged by now. The event then has no URL, Title, ExternalID or Tags.
+	// Erased is set if the link has been erased or purged by now. The event then has no URL, Title, ExternalID, Tags or referrer.
 	Erased bool `json:"erased"`
 
 	// These are a link's. Events may come out of order: the highest Version is the link's state.

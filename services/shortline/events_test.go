@@ -46,7 +46,9 @@ func (s server) awaitWebhook(what string, holds func(client.Webhook) bool) (hook
 	return hook
 }
 
-func isUpToDate(hook client.Webhook) bool { return *hook.RecordsBehind == 0 && hook.Failures == 0 }
+func isUpToDate(hook client.Webhook) bool {
+	return hook.RecordsBehind != nil && *hook.RecordsBehind == 0 && hook.Failures == 0
+}
 
 func (s server) createNamed(aliases ...string) {
 	for _, alias := range aliases {
@@ -89,7 +91,7 @@ func TestTheFeedAndAWebhookTellALinksLife(t *testing.T) {
 		assert.NotContains(t, s.api(adminKey, 200, "GET", "/events", "").Body, "$2a$")
 
 		s.api(adminKey, 204, "DELETE", "/links/sale?erase=true", "")
-		assert.NotRegexp(t, "(?i)private|sms-1|spring", s.api(adminKey, 200, "GET", "/events", "").Body)
+		assert.NotRegexp(t, "(?i)private|sms-1|spring|news\\.example", s.api(adminKey, 200, "GET", "/events", "").Body)
 		all, _ := s.eventsAfter("")
 		assert.Equal(t, []string{"earlier", "sale", "sale", "sale", "sale"}, codesOf(all))
 		assert.False(t, s.awaitWebhook("the erasure", isUpToDate).LastSuccessAt.IsZero())

@@ -65,7 +65,10 @@ func (r *reading) describeClicks(ctx context.Context, index int, entries []entry
 	}
 	for i := range entries {
 		e, l := &entries[i], found[entries[i].link()]
-		e.Owner, e.ExternalID, e.Tags, e.Erased = l.owner, l.externalID, l.tags, l.erased
+		e.Owner, e.ExternalID, e.Tags = l.owner, l.externalID, l.tags
+		if l.erased {
+			e.erase()
+		}
 	}
 	return nil
 }

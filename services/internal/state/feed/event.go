@@ -62,7 +62,13 @@ type visitor struct {
 func (e *entry) link() link.ID { return link.ID{Domain: e.Domain, Code: e.Code} }
 
 // erase takes out all that an erasure removes from a link.
-func (e *entry) erase() { e.Erased, e.URL, e.Title, e.ExternalID, e.Tags = true, "", "", "", nil }
+func (e *entry) erase() {
+	e.Erased, e.URL, e.Title, e.ExternalID, e.Tags = true, "", "", "", nil
+	if e.Visitor != nil { // a referrer tells where the link was posted
+		e.Visitor = new(*e.Visitor) // other links' events share the original
+		e.Visitor.Referrer = ""
+	}
+}
 
 func (e *entry) encode() json.RawMessage {
 	if e.Tags == nil {

@@ -181,6 +181,23 @@ func TestClicksHaveTheLabelsOfAPendingLinkAndThenOfItsEdits(t *testing.T) {
 	assert.Equal(t, []any{"team", "", []string{}, true}, clickedAs())
 }
 
+func TestAnErasedLinksClicksNameNoReferrer(t *testing.T) {
+	w := newWorld(t)
+	gone, kept := w.store(w.CommandIn(0, "https://example.com/gone")), w.store(w.CommandIn(0, "https://example.com/kept"))
+	w.Publish(eventlog.Clicks, gone.String(), &event.Event{Body: &event.Event_Clicks{Clicks: &event.Clicks{
+		Source: 1, Sequence: 1, CountedMicros: 1, Codes: []string{gone.String(), kept.String()}, Counts: []uint32{1, 1},
+		VisitorIndexes: []uint32{0, 0}, Visitors: []*event.Visitor{{ReferrerHost: "clinic.example", Browser: "Firefox"}},
+	}}})
+	w.announce(w.Links.Erase(t.Context(), gone, true))
+	visitors := map[string][]string{}
+	for _, e := range w.page(10) {
+		if e.Type == client.EventClicks {
+			visitors[e.Code] = []string{e.Visitor.Browser, e.Visitor.Referrer}
+		}
+	}
+	assert.Equal(t, map[string][]string{gone.Code: {"Firefox", ""}, kept.Code: {"Firefox", "clinic.example"}}, visitors)
+}
+
 func TestAPurgedLinksEventsShowNothingOfIt(t *testing.T) {
 	w := newWorld(t)
 	end := w.Now().Add(cacheLife / 2).Format(time.RFC3339)
