@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"maps"
 	"net/url"
 	"testing"
 	"time"
@@ -27,21 +29,25 @@ func (s server) tags(key, owner string) (tags []client.Tag) {
 	return tags
 }
 
+// awaitTags takes them in any order. The list is written in the background, and a request waits only briefly for that.
+func (s server) awaitTags(key, owner string, want ...client.Tag) {
+	s.t.Helper()
+	dt.Await(s.t, fmt.Sprint("the tags ", want), func() bool { return maps.Equal(setOf(want), setOf(s.tags(key, owner))) })
+}
+
 func TestStatisticsOfTagsAndOwners(t *testing.T) {
 	onBothBackends(t, func(t *testing.T, s server) {
 		const sale = "Sale 50%/été"
 		ctx, key, salePath := t.Context(), s.newKey("team"), "/tags/"+url.PathEscape("SALE 50%/ÉTÉ")+"/stats"
 		s.api(key, 201, "POST", "/links", `{"alias":"a","url":"example.com","tags":["`+sale+`","mail"],"clicks":40}`)
-		assert.ElementsMatch(t, []client.Tag{{Name: sale}, {Name: "mail"}}, s.tags(key, ""), "before any click")
+		s.awaitTags(key, "", client.Tag{Name: sale}, client.Tag{Name: "mail"}) // before any click
 		owned := s.api(key, 200, "POST", "/links", `{"external_id":"1","url":"example.com","tags":["`+sale+`"]}`).Text("code")
 		s.api(adminKey, 201, "POST", "/links", `{"alias":"theirs","url":"example.com","tags":["mail"]}`)
 		s.do("GET", "/theirs", "", firefoxOnLinux)
 		s.do("GET", "/a", "", firefoxOnLinux, "Referer: https://news.example/")
 		s.do("GET", "/a", "", "User-Agent: Googlebot/2.1")
 		s.do("GET", "/"+owned, "", firefoxOnLinux)
-		dt.Await(t, "the totals", func() bool {
-			return assert.ObjectsAreEqual(map[client.Tag]bool{{Name: sale, Clicks: 2, BotClicks: 1}: true, {Name: "mail", Clicks: 1, BotClicks: 1}: true}, setOf(s.tags(adminKey, "team")))
-		})
+		s.awaitTags(adminKey, "team", client.Tag{Name: sale, Clicks: 2, BotClicks: 1}, client.Tag{Name: "mail", Clicks: 1, BotClicks: 1})
 		s.awaitClicks(key, "/stats", 2)
 		s.awaitClicks(key, salePath, 2)
 
@@ -63,7 +69,9 @@ func TestStatisticsOfTagsAndOwners(t *testing.T) {
 		s.do("GET", "/a", "", firefoxOnLinux)
 		s.awaitClicks(key, "/tags/later/stats", 1)
 		s.awaitClicks(key, "/tags/mail/stats", 1)
-		assert.Equal(t, []client.Tag{{Name: "later", Clicks: 1}, {Name: sale, Clicks: 2, BotClicks: 1}}, s.tags(key, ""))
+		newestFirst := []client.Tag{{Name: "later", Clicks: 1}, {Name: sale, Clicks: 2, BotClicks: 1}}
+		s.awaitTags(key, "", newestFirst...)
+		assert.Equal(t, newestFirst, s.tags(key, ""))
 		first := s.api(key, 200, "GET", "/tags?limit=1", "")
 		assert.NotContains(t, s.api(key, 200, "GET", "/tags?cursor="+first.Text("next_cursor"), "").Body, "later")
 
