@@ -26,8 +26,9 @@ type concern struct {
 
 var (
 	offState = &concern{"a state", Disabled, regexp.MustCompile(
-		`disabl|inactiv|deactiv|banned|block|suspend|archiv|delet|remov|trash|revok|hidden|paus|flagged|spam|unsafe|malicious|private|draft| (off|locked|expired) $`), isFalse}
-	onState = &concern{"a state", Enabled, regexp.MustCompile(`status|enabl|publish|visib|approv| (state|active|live|public|valid) $`),
+		`disabl|inactiv|deactiv|banned|block|suspend|archiv|delet|remov|trash|revok|hidden|paus|flagged|spam|unsafe|malicious|private|draft|` +
+			`abus|phish|malware|quarantin| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
+	onState = &concern{"a state", Enabled, regexp.MustCompile(`status|enabl|publish|visib|approv| (state|active|activated|live|public|valid) $`),
 		func(cell string) bool { return isBlank(cell) || isTrue(cell) || isLive(cell) }}
 	secret = &concern{"a secret", Password, regexp.MustCompile(`passw|passc|passph|secret|protect| (pass|pwd|pw|pin|access (code|key|token)) `), isFalse}
 	expiry = &concern{"an expiry", Expires, regexp.MustCompile(`expir|until|deadline|lifetime|sunset| (ttl|exp|ends?|valid (to|till|thru|through)) `), isFalse}
@@ -80,7 +81,7 @@ func (f *file) concernOf(column int, sample [][]string) *concern {
 			values = append(values, cell)
 		}
 	}
-	words := nonWord.ReplaceAllString(" "+strings.ToLower(wordBreak.ReplaceAllString(f.header[column], "$1 $2"))+" ", " ")
+	words := headerWords(f.header[column])
 	coded := f.has(Code) || f.has(shortLink) || f.has(ExtraCodes) || f.has(ExternalID)
 	open := slices.DeleteFunc([]*concern{secret, offState, expiry, start, limit, onState, secondCode, onlyCode}, func(c *concern) bool {
 		isCode := c == secondCode || c == onlyCode
@@ -98,6 +99,11 @@ func (f *file) concernOf(column int, sample [][]string) *concern {
 		return open[i]
 	}
 	return nil
+}
+
+// headerWords returns a header as a concern's name is matched against it.
+func headerWords(header string) string {
+	return nonWord.ReplaceAllString(" "+strings.ToLower(wordBreak.ReplaceAllString(header, "$1 $2"))+" ", " ")
 }
 
 func (d doubt) raisedBy(cells []string, names []name) bool {

@@ -146,3 +146,65 @@ func TestAnArchiveThatUnpacksToTooMuchIsRefused(t *testing.T) {
 		assert.Contains(t, strings.Join(refusals, ""), cause)
 	}
 }
+
+func TestJSONNeverLosesALinkUnnoticed(t *testing.T) {
+	const a, b = `{"url":"https://a.example/"}`, `{"url":"https://b.example/"}`
+	const nested = `{"slug":"a","data":` + a + "}\n" + `{"slug":"b","data":` + b + "}"
+	large := `"pad":"` + strings.Repeat("x", maxRecordBytes/2) + `","url":"https://c.example/"`
+	for file, cause := range map[string]string{
+		`{"a":` + a + `,"data":` + b + `}`:                                               `"data" has one link`,
+		`{"links":{"results":` + a + `,"b":` + b + `}}`:                                  `"results" has one link`,
+		`{"x":{` + large + `},"y":{` + large + `},"z":{` + large + `},"data":` + b + `}`: `"data" has one link`,
+		`{"a":` + a + `,"b":"https://b.example/"}`:                                       `"b" has a bare URL`,
+		nested: `--url-column "data.url"`,
+	} {
+		links, refusals := read(file, Options{})
+		assert.Zero(t, len(links), cause)
+		assert.Contains(t, strings.Join(refusals, ""), cause)
+	}
+
+	links, _ := read(nested, Options{Columns: map[Field]string{URL: "data.url"}})
+	assert.Equal(t, twoLinks, links)
+	links, _ = read(`{"$schema":"https://c.example/","a":`+a+`,"b":`+b+`}`, Options{})
+	assert.Equal(t, twoLinks, links)
+	links, _ = read(`{"code":"ok","data":{"code":"a","url":"https://a.example/"}}`, Options{})
+	assert.Equal(t, twoLinks[:1], links)
+	links, _ = read(`{"a":"https://a.example/","target":"https://b.example/"}`, Options{})
+	assert.Equal(t, []client.NewLink{twoLinks[0], {Code: "target", URL: "https://b.example/"}}, links)
+}
+
+func TestManyNestedKeysHideNoGuard(t *testing.T) {
+	days := `{"code":"a","url":"https://a.example/","days":{"first":1`
+	for i := range maxKeys {
+		days += fmt.Sprintf(`,"d%d":1`, i)
+	}
+	days += `}}{"code":"b","url":"https://b.example/",`
+
+	links, _ := read(days+`"meta":{"validUntil":"2024-03-14"}}`, Options{})
+	assert.Equal(t, []client.NewLink{twoLinks[0], {Code: "b", URL: "https://b.example/", ExpiresAt: day}}, links)
+	links, refusals := read(days+`"access":{"password":"open sesame"}}`, Options{})
+	assert.Empty(t, links)
+	assert.Contains(t, strings.Join(refusals, ""), `"access.password" looks like a secret`)
+}
+
+func TestAnNginxRuleEndsAtItsSemicolon(t *testing.T) {
+	links, refusals := read("/a https://a.example/;#old\n/b https://b.example/;}", Options{})
+	assert.Empty(t, refusals)
+	assert.Equal(t, twoLinks, links)
+	links, _ = read(`/a "https://a.example/;#top"; }`, Options{})
+	assert.Equal(t, []client.NewLink{{Code: "a", URL: "https://a.example/;#top"}}, links)
+}
+
+func TestAPathWithAQueryIsNotCutToACode(t *testing.T) {
+	links, refusals := read("from,to\n/a,https://a.example/\n/index.php?id=3,https://c.example/\n/b,https://b.example/", Options{})
+	assert.Equal(t, twoLinks, links)
+	assert.Regexp(t, "^line 3: .*query", strings.Join(refusals, ""))
+}
+
+func TestMoreNamesOfAStateStopAnImport(t *testing.T) {
+	for column, cell := range map[string]string{"activated": "false", "abuse": "true", "is_closed": "1", "phishing": "yes", "quarantined": "1"} {
+		links, refusals := read("code,url,"+column+"\na,https://a.example/,"+cell, Options{})
+		assert.Empty(t, links, column)
+		assert.Contains(t, strings.Join(refusals, ""), "looks like a state", column)
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"math"
 	"os"
-	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
@@ -65,13 +64,13 @@ func (f *file) openJSON(whole *os.File, decode func(io.Reader) io.Reader) error 
 
 func survey(w *jsonWalker) (jsonSurvey, error) {
 	s := jsonSurvey{shape: w.shape, places: map[string]int{}}
-	var records, withURL int
+	var records, values, withURL int
 	err := w.walk(func(_ int, members []member) error {
-		records++
+		records, values = records+1, values+len(members)
 		for _, m := range members {
-			withURL += countIf(s.shape == paired && strings.Contains(m.value, "://"))
+			withURL += countIf(!m.nested && holdsURL(m))
 			switch _, known := s.places[m.name]; {
-			case known, m.nested && len(s.header) >= maxKeys/2:
+			case known, m.nested && len(s.header) >= maxKeys/2 && !w.matters(m):
 			case len(s.header) == maxKeys:
 				return errManyKeys
 			default:
@@ -82,6 +81,9 @@ func survey(w *jsonWalker) (jsonSurvey, error) {
 	})
 	if s.shape == paired && (w.documents > 1 || withURL*2 <= records) {
 		s.header = nil // these are links whose keys are unknown, and not codes with their URLs
+	}
+	if s.shape == listed && records == 1 && w.last.isLink && !w.last.hasCode && values > 1 && withURL == values {
+		s.header = nil // these are codes with their URLs, though one code is a word such as "target"
 	}
 	s.partial = w.partial
 	return s, err

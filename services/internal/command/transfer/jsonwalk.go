@@ -47,21 +47,34 @@ type jsonWalker struct {
 	in                *meter
 	decoder           *json.Decoder
 	emit              func(line int, members []member) error
+	// fieldKeys are the keys of every field, and givenURL is the destination's if a flag names it.
+	fieldKeys map[string]bool
+	givenURL  string
 
-	documents int
+	documents, emitted int
+	// last is what the value that has just ended was.
+	last struct{ isLink, hasCode bool }
 	// partial is set if the last document says that another page follows.
 	partial bool
 }
 
 func newJSONWalker(r io.Reader, shape jsonShape, options Options) *jsonWalker {
 	w := &jsonWalker{shape: shape, urlKeys: everyName(options.Columns, URL), codeKeys: everyName(options.Columns, Code, shortLink), in: &meter{reader: r}}
+	var all []Field
+	for _, f := range fields {
+		all = append(all, f.Field)
+	}
+	w.fieldKeys, w.givenURL = everyName(options.Columns, all...), options.Columns[URL]
 	w.decoder = json.NewDecoder(w.in)
 	w.decoder.UseNumber()
 	return w
 }
 
 func (w *jsonWalker) walk(emit func(line int, members []member) error) error {
-	w.emit = emit
+	w.emit = func(line int, members []member) error {
+		w.emitted++
+		return emit(line, members)
+	}
 	for {
 		token, err := w.decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -96,9 +109,11 @@ func (w *jsonWalker) value(token json.Token, at place) error {
 	case token == json.Delim('{'):
 		return w.object(line, at)
 	case token == json.Delim('['):
-		return w.each(func(token json.Token) error {
+		err := w.each(func(token json.Token) error {
 			return w.value(token, place{depth: at.depth + 1, element: true, inner: at.element})
 		})
+		w.last.isLink = false
+		return err
 	case at.inner:
 		return errors.New("the rows are arrays, which don't say what each cell is: make them objects, or save them as CSV with a header")
 	case w.shape == listed && token != nil:
@@ -134,16 +149,24 @@ func (w *jsonWalker) eachMember(do func(key string, token json.Token) error) err
 func (w *jsonWalker) object(line int, at place) error {
 	var members []member
 	var hasURL, hasCode, wraps bool
+	var inside contents
+	emittedBefore := w.emitted
 	isLink := func() bool { return hasURL && (hasCode || at.element) }
 	err := w.eachMember(func(key string, token json.Token) error {
 		name, isArray, isObject := fold(key), token == json.Delim('['), token == json.Delim('{')
 		isIndex := w.shape != listed && !at.element
+		mayWrap := isArray || isObject && !at.element && !strings.HasPrefix(w.givenURL, key+".")
 		switch {
-		case slices.Contains(wrapperKeys, name) && !isLink() && (isArray || isObject && !at.element), isIndex && isArray:
-			wraps = true
-			return w.value(token, place{depth: at.depth + 1})
+		case slices.Contains(wrapperKeys, name) && !isLink() && mayWrap, isIndex && isArray:
+			err := w.value(token, place{depth: at.depth + 1})
+			if wraps = true; w.last.isLink {
+				inside.single, inside.singleHasCode = key, w.last.hasCode
+			}
+			return err
 		case isIndex && isObject:
-			return w.value(token, place{depth: at.depth + 1, element: true, code: key})
+			err := w.value(token, place{depth: at.depth + 1, element: true, code: key})
+			inside.keyed = inside.keyed || w.last.isLink
+			return err
 		case isIndex && w.shape == paired:
 			return w.emit(w.in.mark(w.decoder.InputOffset()), []member{{name: "code", value: key}, {name: "url", value: scalarText(token)}})
 		case !isArray && !isObject:
@@ -152,12 +175,13 @@ func (w *jsonWalker) object(line int, at place) error {
 		}
 		return w.flatten(member{name: key}, token, at.depth+1, &members)
 	})
+	w.last.isLink, w.last.hasCode = hasURL && w.emitted == emittedBefore, hasCode
 	switch {
 	case err != nil:
 		return err
 	case wraps && !isLink(), w.shape != listed && !at.element:
 		w.partial = w.partial || slices.ContainsFunc(members, saysMoreFollow)
-		return nil
+		return w.checkWrapper(inside, members, hasCode)
 	case !hasURL && !hasCode && (at.code != "" || slices.ContainsFunc(members, isPreamble)):
 		return nil
 	case at.code != "" && !hasCode:

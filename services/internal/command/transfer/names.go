@@ -72,6 +72,8 @@ func (r *reading) firstName() (name, error) {
 	}
 	n := nameOf(cell)
 	switch {
+	case n.host == "" && strings.Contains(strings.TrimSuffix(cell, "?"), "?"):
+		return n, fmt.Errorf("the code %.70q depends on the visitor's query, and a link can't", cell)
 	case r.options.Columns[Code] != "":
 	case cell == "":
 		return r.domains.withoutBasePath(short), nil

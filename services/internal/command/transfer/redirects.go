@@ -20,6 +20,8 @@ var (
 	// literalPattern is a regular expression that matches one path, with or without a slash at its end.
 	literalPattern = regexp.MustCompile(`^~\*?\^((?:/(?:[\w-]|\\\.)+)+)(?:/\??)?\$$`)
 	nginxVariable  = regexp.MustCompile(`\$[\w{]`)
+	// nginxStatement ends at a semicolon outside quotes, which the map's end or a comment may follow with no space.
+	nginxStatement = regexp.MustCompile(`^((?:"[^"]*"|'[^']*'|[^;])*); ?\}? ?(?:#.*)?$`)
 )
 
 // isRedirectMap reports whether most of the first lines are a path and a destination, with no header above them.
@@ -54,7 +56,7 @@ func (f *file) openRedirectMap() {
 	f.columns = columns{header: []string{"from", "to"}, product: netlifyMap, places: map[Field]int{Code: 0, URL: 1}}
 	for i := range headerLines {
 		next, _ := text.peek(i)
-		if rule := strings.Join(wordsOf(next.text), " "); strings.HasSuffix(rule, ";") || mapStart.MatchString(rule) {
+		if rule := strings.Join(wordsOf(next.text), " "); strings.HasSuffix(rule, ";") || nginxStatement.MatchString(rule) || mapStart.MatchString(rule) {
 			f.format, f.product = "an nginx redirect map", nginxMap
 		}
 	}
@@ -76,7 +78,7 @@ func (f *file) openRedirectMap() {
 func ruleOf(words []string, nginx bool) ([]string, error) {
 	text := strings.Join(words, " ")
 	if nginx {
-		words = strings.Fields(strings.TrimSuffix(text, ";"))
+		words = strings.Fields(strings.TrimSuffix(nginxStatement.ReplaceAllString(text, "$1"), ";"))
 		for i, word := range words {
 			if len(word) > 1 && strings.Contains(`"'`, word[:1]) && word[0] == word[len(word)-1] {
 				words[i] = word[1 : len(word)-1]
