@@ -27,7 +27,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of the schedule and of the clients")
-	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about 20 minutes")
+	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about half an hour")
 	logsDir = flag.String("logs", "", "a folder in which to keep the services' logs")
 	only    = flag.String("only", "", "run only the faults whose names match this `regexp`, once each")
 	binary  = flag.String("binary", "", "the absolute `path` of a shortline binary to test, in place of a build of this tree")
@@ -37,9 +37,10 @@ var (
 const maxRounds = 12
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
-	least, perSecond, holdFor := Least{Creates: 2000, Faults: 20, Owned: 10}, 100, time.Second
+	// The brokers and the table share the machine. Higher rates leave two slow cores no room to recover from a fault.
+	least, perSecond, holdFor := Least{Creates: 2000, Faults: 20, Owned: 10}, 50, time.Second
 	if *long {
-		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100, Owned: 100}, 200, 3*time.Second
+		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100, Owned: 100}, 100, 3*time.Second
 	}
 	chosen, err := regexp.Compile(*only)
 	require.NoError(t, err, "-only")

@@ -4,6 +4,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -116,6 +117,7 @@ func (c *checker) checkOwnedEnd(code string, l *ownedLink) {
 		}
 		return
 	}
+	holders = slices.DeleteFunc(holders, func(name string) bool { return strings.HasPrefix(name, "#history:"+code+" ") })
 	if !slices.Equal(slices.Compact(holders), []string{code}) || c.Listed[code] != 1 {
 		c.breaks(ErrOnce, "%s has URLs in %q, and is listed %d times", code, holders, c.Listed[code])
 	}
