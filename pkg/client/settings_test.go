@@ -64,7 +64,10 @@ func TestCreateAllKeepsToTheLimitOnPasswords(t *testing.T) {
 		return server.RoundTrip(r)
 	}))
 	links := func(yield func(client.NewLink) bool) {
-		for i := 0; i < 120 && yield(client.NewLink{Title: strconv.Itoa(i), Password: strconv.Itoa(min(i, 60))}); i++ {
+		for i := range 120 {
+			if !yield(client.NewLink{Title: strconv.Itoa(i), Password: strconv.Itoa(min(i, 60))}) {
+				return
+			}
 		}
 	}
 	require.NoError(t, c.CreateAll(t.Context(), links, func(client.NewLink, client.Result) error { return nil }))

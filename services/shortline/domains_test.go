@@ -167,7 +167,7 @@ func TestABaseURLWithAPath(t *testing.T) {
 func TestCodesOfAnyScript(t *testing.T) {
 	onBothBackends(t, func(t *testing.T, s server) {
 		for i, alias := range []string{
-			"v1.2", "docs/intro", "report.pdf", "café", "Ελλάς", "東京", "हिन्दी", "می‌خواهم", "🎉", "👩‍👩‍👧", "1️⃣", "‼️", "👍🏽", "🏴󠁧󠁢󠁳󠁣󠁴󠁿", "rest", "apis/x", strings.Repeat("🎉", 64),
+			"v1.2", "docs/intro", "report.pdf", "café", "Ελλάς", "東京", "हिन्दी", "می\u200cخواهم", "🎉", "👩\u200d👩\u200d👧", "1️⃣", "‼️", "👍🏽", "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f", "rest", "apis/x", strings.Repeat("🎉", 64),
 		} {
 			want := fmt.Sprint("https://example.com/", i)
 			short := s.create(`"alias":"%s","url":%q`, alias, want).Text("short_url")

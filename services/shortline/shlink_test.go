@@ -88,7 +88,8 @@ func TestShlinkFindsALinkThatExists(t *testing.T) {
 		assert.NotEqual(t, "Sale", other, fields)
 		assert.Equal(t, other, create(200, `"findIfExists":true,`+fields), fields)
 	}
-	assert.NotEqual(t, create(200, `"findIfExists":false`), create(200, `"findIfExists":false`))
+	another := create(200, `"findIfExists":false`)
+	assert.NotEqual(t, another, create(200, `"findIfExists":false`))
 	assert.Equal(t, "sale", create(200, `"customSlug":"sale"`), "letter cases differ, as in Shlink")
 }
 

@@ -20,7 +20,9 @@ func underAPath(t *testing.T, binary string) {
 	server.Argv = append(server.Argv, "--base-url", base)
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.Start())
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<!doctype html><h1>Arrived</h1>")) }))
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte("<!doctype html><h1>Arrived</h1>"))
+	}))
 	t.Cleanup(site.Close)
 	api, err := client.New(base, rig.AdminKey)
 	require.NoError(t, err)

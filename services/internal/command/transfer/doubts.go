@@ -35,7 +35,7 @@ var (
 	start  = &concern{"a start", Starts, regexp.MustCompile(`not ?before| (starts?|(active|activate|available) (from|at|on)) `), isFalse}
 	limit  = &concern{"a limit of visits", MaxVisits, regexp.MustCompile(`limit|one ?time|single ?use| max(imum)? ?(visit|click|use|hit|view)`), isFalse}
 	// With a code at hand, only a name that says so makes a column a second one. Without, any name that could does.
-	secondCode = &concern{"another code", ExtraCodes, regexp.MustCompile(`alias|slug|vanity|back ?half|slashtag|short(ened)? ?(code|id|url|link|name|key| $)| (keyword|custom|branded) |^ code $`), isNoCode}
+	secondCode = &concern{"another code", ExtraCodes, regexp.MustCompile(`alias|slug|vanity|back ?half|slashtag|(short|shortened) ?(code|id|url|link|name|key| $)| (keyword|custom|branded) |^ code $`), isNoCode}
 	onlyCode   = &concern{"a code", Code, regexp.MustCompile(`alias|slug|vanity|short|code| (key|keyword|hash|path|token|handle|address|custom|ending|suffix) `), isNoCode}
 
 	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)

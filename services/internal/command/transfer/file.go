@@ -46,6 +46,8 @@ type file struct {
 	verbatim bool
 	// serialShift is how many days after the usual one a workbook starts to count.
 	serialShift int
+	// sawExactRow is set once a row has had just as many separators as the header.
+	sawExactRow bool
 	doubts      []doubt
 	domains     *domains
 	// owner goes into the codes that are derived.
@@ -71,7 +73,7 @@ func openFile(r io.Reader, options Options, owner string) (*file, error) {
 }
 
 func (f *file) open(r io.Reader) error {
-	var charset encoding.Encoding = encoding.Nop
+	charset := encoding.Nop
 	if name := f.options.Encoding; name != "" {
 		var err error
 		if charset, err = htmlindex.Get(name); err != nil {

@@ -159,7 +159,7 @@ func TestJSONNeverLosesALinkUnnoticed(t *testing.T) {
 		nested: `--url-column "data.url"`,
 	} {
 		links, refusals := read(file, Options{})
-		assert.Zero(t, len(links), cause)
+		assert.Empty(t, links, cause)
 		assert.Contains(t, strings.Join(refusals, ""), cause)
 	}
 
@@ -207,4 +207,18 @@ func TestMoreNamesOfAStateStopAnImport(t *testing.T) {
 		assert.Empty(t, links, column)
 		assert.Contains(t, strings.Join(refusals, ""), "looks like a state", column)
 	}
+}
+
+func TestACellThatMayMeanSomethingElseIsRefused(t *testing.T) {
+	for file, cause := range map[string]string{
+		"url,code,title\nhttps://a.example/map/1,2,promo,\nhttps://b.example/,b,\n": "put quotes",
+		"url,code,title\nhttps://b.example/,b,\nhttps://a.example/map/1,2,promo,\n": "put quotes",
+		"url,code,expires_at\nhttps://a.example/,a,43200\nhttps://b.example/,b,\n":  "lifetime",
+	} {
+		links, refusals := read(file, Options{})
+		assert.Len(t, links, 1, file)
+		assert.Contains(t, strings.Join(refusals, ""), cause, file)
+	}
+	links, refusals := read("url,code\nhttps://a.example/,a,\nhttps://b.example/,b,\n", Options{})
+	assert.Len(t, links, 2, refusals)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -52,7 +53,7 @@ func (r *reading) link() client.NewLink {
 		URL: r.text(URL), Title: r.text(Title), ExternalID: r.text(ExternalID), Tags: r.tags(), Rules: r.rules(),
 		Owner: r.text(owner), Kind: client.Kind(strings.ToLower(r.text(kind))), ExpiredURL: r.optional(expiredURL),
 		CreatedAt: parsed(r, Created, r.parseDate), StartsAt: parsed(r, Starts, r.parseDate),
-		ExpiresAt: parsed(r, Expires, r.parseDate), PurgeAt: parsed(r, purge, r.parseDate),
+		ExpiresAt: parsed(r, Expires, r.parseExpiry), PurgeAt: parsed(r, purge, r.parseDate),
 		ForwardQuery: parsed(r, forwardQuery, parseBool), TakenDown: parsed(r, takenDown, parseBool), Erased: parsed(r, erased, parseBool),
 	}
 	if l.TakenDown { // whoever clears that cell to put a link back need not clear this one
@@ -89,6 +90,16 @@ func (r *reading) parseDate(cell string) (time.Time, error) {
 	t, err := parseDate(cell, r.dateOrder)
 	if r.serialShift != 0 && err == nil && serialDate.MatchString(cell) {
 		t = t.AddDate(0, 0, r.serialShift)
+	}
+	return t, err
+}
+
+// parseExpiry doubts a whole number that would end the link at once: 43200 is a spreadsheet's day in 2018, and twelve
+// hours in seconds.
+func (r *reading) parseExpiry(cell string) (time.Time, error) {
+	t, err := r.parseDate(cell)
+	if number, notWhole := strconv.Atoi(cell); err == nil && notWhole == nil && number%60 == 0 && serialDate.MatchString(cell) && t.Before(time.Now()) {
+		return time.Time{}, errors.New("it could be a lifetime or a spreadsheet's date: write it like 2024-01-31 17:00")
 	}
 	return t, err
 }

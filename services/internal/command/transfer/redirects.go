@@ -66,11 +66,10 @@ func (f *file) openRedirectMap() {
 			return line{}, cmp.Or(text.readError(), io.EOF)
 		}
 		text.skip(1)
-		cells, err := ruleOf(wordsOf(next.text), f.product == nginxMap)
-		if next.err != nil || err != nil {
-			return line{number: next.number, err: cmp.Or(next.err, err)}, nil
-		}
-		return cutLine(next.number, cells), nil
+		cells, fault := ruleOf(wordsOf(next.text), f.product == nginxMap)
+		rule := cutLine(next.number, cells)
+		rule.err = cmp.Or(next.err, fault, rule.err)
+		return rule, nil
 	}}
 }
 
@@ -80,7 +79,7 @@ func ruleOf(words []string, nginx bool) ([]string, error) {
 	if nginx {
 		words = strings.Fields(strings.TrimSuffix(nginxStatement.ReplaceAllString(text, "$1"), ";"))
 		for i, word := range words {
-			if len(word) > 1 && strings.Contains(`"'`, word[:1]) && word[0] == word[len(word)-1] {
+			if len(word) > 1 && (word[0] == '"' || word[0] == '\'') && word[0] == word[len(word)-1] {
 				words[i] = word[1 : len(word)-1]
 			}
 		}

@@ -83,11 +83,27 @@ func (f *file) readRecord(l line) (rows []row, lines int, err error) {
 		return nil, lines, err
 	case len(cells) > len(f.header) && l.cells != nil:
 		return nil, lines, fmt.Errorf("the row has %d cells and the header %d: give each column a name", len(cells), len(f.header))
-	case len(cells) > len(f.header):
-		return nil, lines, fmt.Errorf("the row has %d cells and the header %d: put quotes around a cell that has a %q", len(cells), len(f.header), f.separator)
+	case len(cells) > len(f.header), f.isShifted(l, cells):
+		return nil, lines, fmt.Errorf("the row has %d cells and the header %d: put quotes around a cell that has a %q", max(len(cells), len(f.header)+1), len(f.header), f.separator)
 	}
 	rows, err = f.rowsOf(cells)
 	return rows, lines, err
+}
+
+// isShifted finds a row with a separator too many whose last cell is empty, so that its count of cells looks right.
+// Some programs end every row with a separator, so it counts only beside a row that has none to spare.
+func (f *file) isShifted(l line, cells []string) bool {
+	spare := func(l line) int {
+		if l.cells != nil || strings.Contains(l.text, `"`) {
+			return -1 // its separators can't be counted so simply
+		}
+		return strings.Count(l.text, string(f.separator)) + 1 - len(f.header)
+	}
+	if f.sawExactRow = f.sawExactRow || spare(l) == 0; spare(l) <= 0 || len(cells) < len(f.header) {
+		return false
+	}
+	next, more := f.lines.peek(1)
+	return f.sawExactRow || more && spare(next) == 0
 }
 
 // rowsOf returns a link for each name of the row. The first gets the clicks, so that their total stays right.

@@ -15,7 +15,7 @@ var ours = destination.Policy{BaseURL: "https://example.com/s", IsDomain: func(h
 
 func TestLocate(t *testing.T) {
 	for typed, want := range map[string]string{
-		" abc ":                             "abc",
+		"abc\n":                             "abc",
 		"/abc+":                             "abc",
 		"docs/v1.2":                         "docs/v1.2",
 		"go.example":                        "go.example",

@@ -96,7 +96,7 @@ func (tr *trial) count(t *rapid.T) {
 	k, other := rapid.SampledFrom(tr.workers).Draw(t, "worker"), rapid.SampledFrom(tr.workers).Draw(t, "other")
 	fault := rapid.SampledFrom([]string{"crash before", "crash after", "lost answer", "another worker", "its successor", "version 1"}).Draw(t, "fault")
 	left, version1 := rapid.IntRange(0, 14).Draw(t, "writes before it"), tr.version1(t, k.partition.Index)
-	tr.onPut = func(item table.Item, do func() error) error {
+	tr.onPut = func(_ table.Item, do func() error) error {
 		if left--; left >= 0 {
 			return do()
 		}
