@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -97,8 +98,10 @@ func decode(topic eventlog.Topic, record eventlog.Record) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A tombstone, and a change by version 1, don't say when they were made.
+	changed := cmp.Or(l.ChangedMicros, record.Time.UnixMicro())
 	e := entry{
-		Time: link.Time(min(record.Time.UnixMicro(), link.LastMicros)), Type: linkUpdated, Domain: l.Domain, Code: l.Code,
+		Time: link.Time(min(changed, link.LastMicros)), Type: linkUpdated, Domain: l.Domain, Code: l.Code,
 		Owner: l.Owner, ExternalID: l.ExternalId, Tags: l.Tags, Erased: l.Erased,
 		Version: l.Version, URL: l.Url, Title: l.Title, TakenDown: l.TakenDown, created: l.CreatedMicros,
 	}

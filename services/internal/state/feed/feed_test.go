@@ -222,3 +222,24 @@ func TestAPurgedLinksEventsShowNothingOfIt(t *testing.T) {
 	w.rewind()
 	assert.Empty(t, w.page(1)[0].Title, "a repeat has made the link anew")
 }
+
+// A record may be appended long after its change, by the outbox or by a replay.
+func TestAChangeHasTheTimeAtWhichItWasMade(t *testing.T) {
+	const created, changed, appended = 1_000_000, 2_000_000, 3_000_000
+	for name, c := range map[string]struct {
+		link *link.Link
+		want int64
+	}{
+		"an import":            {&link.Link{Version: 1, ChangedMicros: changed}, created},
+		"an edit":              {&link.Link{Version: 2, ChangedMicros: changed}, changed},
+		"a delete":             {&link.Link{Version: 2, ChangedMicros: changed, Deleted: true}, changed},
+		"an edit by version 1": {&link.Link{Version: 2}, appended},
+	} {
+		c.link.Code, c.link.Url, c.link.Owner, c.link.CreatedMicros = "a", "https://example.com/", "team", created
+		value, err := event.Marshal(c.link.Event())
+		require.NoError(t, err)
+		entries, err := decode(eventlog.Links, eventlog.Record{Value: value, Time: time.UnixMicro(appended)})
+		require.NoError(t, err)
+		assert.Equal(t, c.want, entries[0].Time.UnixMicro(), name)
+	}
+}
