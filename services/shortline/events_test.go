@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -101,6 +102,10 @@ func TestTheFeedAndAWebhookTellALinksLife(t *testing.T) {
 		require.NoError(t, s.client(adminKey).DeleteWebhook(t.Context(), made.Text("id")))
 		s.api(adminKey, 404, "DELETE", "/webhooks/"+made.Text("id"), "")
 		assert.JSONEq(t, `{"webhooks":[]}`, s.api(adminKey, 200, "GET", "/webhooks", "").Body)
+		dt.Await(t, "the audit", func() bool {
+			audit := s.raw.Get("/api/v1/audit", "Authorization: Bearer "+adminKey).Body
+			return strings.Contains(audit, "webhook.created") && strings.Contains(audit, "webhook.deleted")
+		})
 	}, allowPrivate)
 }
 
