@@ -31,3 +31,23 @@ func TestTranslationsTellAnOutageFromAMissingLink(t *testing.T) {
 	p.Mend(dt.Table...)
 	dt.Await(t, "health", func() bool { return s.Get("/rest/health").Status == 200 })
 }
+
+// Our own API shows an admin another owner's deleted link, with a field that the other APIs have no word for.
+func TestTranslationsNeverShowADeletedLinkAsLive(t *testing.T) {
+	b := dt.New(t)
+	p := b.Join()
+	s := p.Serve(func(mux *httpd.Mux) {
+		manage.Register(mux, p.Deployment, manage.Config{Codes: b.Codes, Keys: apikey.NewChecker(p.Table, p.Overrides, admin, time.Now)})
+	})
+	const theirs = `{"url":"example.com","code":"abc","owner":"team","forward_query":true}`
+	assert.Equal(t, 201, s.Do("POST", "/api/v1/links", theirs, "Authorization: Bearer "+admin).Status)
+	assert.Equal(t, 204, s.Do("DELETE", "/rest/v3/short-urls/abc", "", "X-Api-Key: "+admin).Status)
+	for _, target := range []string{
+		"/rest/v3/short-urls/abc", "/yourls-api.php?action=expand&shorturl=abc&signature=" + admin,
+		"/yourls-api.php?action=url-stats&shorturl=abc&signature=" + admin,
+	} {
+		assert.Equal(t, 404, s.Get(target, "X-Api-Key: "+admin).Status, target)
+	}
+	found := s.Do("POST", "/rest/v3/short-urls", `{"longUrl":"example.com","customSlug":"abc","findIfExists":true}`, "X-Api-Key: "+admin)
+	assert.Contains(t, found.Body, "non-unique-slug")
+}

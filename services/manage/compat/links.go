@@ -8,6 +8,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/client"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
 // Link is a link as the API gives it.
@@ -21,9 +22,12 @@ func callOn(id link.ID, method string, body any) Call {
 	return Call{Method: method, Path: "/links/" + url.PathEscape(id.Code), Query: url.Values{"domain": {id.Domain}}, Body: body}
 }
 
-// Get returns a link with its clicks.
+// Get returns a link with its clicks. Our API shows admins and moderators a deleted link too, which the other APIs could
+// only show as live. So that comes with the error that its owner gets.
 func (a API) Get(ctx context.Context, id link.ID) (l Link, err error) {
-	_, err = a.Do(ctx, callOn(id, fasthttp.MethodGet, nil), &l)
+	if _, err = a.Do(ctx, callOn(id, fasthttp.MethodGet, nil), &l); err == nil && (l.Deleted || l.Erased) {
+		err = httpd.NewProblem(fasthttp.StatusGone, "This link has been deleted.")
+	}
 	return l, err
 }
 
