@@ -8,6 +8,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const auditPage = 100
@@ -36,6 +37,16 @@ type auditJSON struct {
 // or an ID, and never a secret, a link's URL or any other text that may have to be erased.
 func (s *service) audit(r request, action, subject string) {
 	s.trail.Record(r.caller.Name, action, subject)
+}
+
+// exportEntries spaces out the entries of an export's later pages, so that a long one doesn't flood the list.
+var exportEntries = ratelimit.Rate{PerSecond: 1.0 / 60, Burst: 1}
+
+// auditExport covers later pages too: a list's cursor is good for an export, so a caller need never ask for the first.
+func (s *service) auditExport(r request, owner string) {
+	if due := s.exports.Take(r.caller.Name+" "+owner, 1, s.now()) == 0; due || r.query("cursor") == "" {
+		s.audit(r, "export", owner)
+	}
 }
 
 func (s *service) listAudit(ctx context.Context, r request) (int, any, error) {

@@ -70,9 +70,7 @@ func (s *service) export(ctx context.Context, r request) (int, any, error) {
 	if err := cmp.Or(ownerErr, filterErr); err != nil {
 		return 0, nil, err
 	}
-	if r.query("cursor") == "" {
-		s.audit(r, "export", owner)
-	}
+	s.auditExport(r, owner)
 	if r.caller.IsAdmin() && owner != everyOwner { // an owner's list has no deleted links
 		filter.Owner, owner = owner, everyOwner
 	}

@@ -77,6 +77,7 @@ type service struct {
 	trail         *audit.Trail
 	logger        *slog.Logger
 	now           func() time.Time
+	exports       *ratelimit.Limiter[string]
 
 	workers, backlogReads *semaphore.Weighted
 
@@ -105,7 +106,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	s := &service{
 		Config: config, site: site.New(config.Policy, config.Proxies, d.Overrides), passwords: password.NewWorker(passwordShare),
 		domains: domains.Register{Table: bounded, Known: d.Overrides}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
-		log: d.Log, outbox: d.Outbox,
+		log: d.Log, outbox: d.Outbox, exports: ratelimit.New[string](exportEntries),
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
 		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), blocks: d.Blocks.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
 		gate: config.Keys.NewGate(config.Rate, config.Proxies, apikey.Confirmed),

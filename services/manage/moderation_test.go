@@ -13,6 +13,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
+	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/audit"
 	"github.com/shortline-dev/shortline/services/internal/state/blocks"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
@@ -132,4 +133,30 @@ func TestTheNumberOfBlocksIsBounded(t *testing.T) {
 		statuses = append(statuses, call(admin, method, "/blocks?pattern="+name+".example", "").Status)
 	}
 	assert.Equal(t, []int{201, 409, 200, 204, 201}, statuses)
+}
+
+func TestAMistypedDomainDismissesNoOtherLinksReports(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com","code":"a"}`).Status)
+	require.NoError(t, b.Links.Reports().File(t.Context(), &link.Link{Code: "a"}, "odd", b.Now()))
+	for _, domain := range []string{"b.example", "b%20example", "%5B", "%2F"} {
+		assert.Equal(t, 404, call(admin, "DELETE", "/reports/a?domain="+domain, "").Status, domain)
+	}
+	assert.Len(t, call(admin, "GET", "/reports", "").Field("reports"), 1)
+}
+
+// A list's cursor is good for an export too, so a later page may be the only one that is asked for.
+func TestAnExportThatSkipsItsFirstPageIsAudited(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	for range 2 {
+		require.Equal(t, 201, call(admin, "POST", "/links", `{"url":"example.com"}`).Status)
+	}
+	cursor := call(admin, "GET", "/links?owner=*&limit=1", "").Text("next_cursor")
+	require.NotEmpty(t, cursor)
+	for range 3 {
+		require.NotEmpty(t, call(admin, "GET", "/export?cursor="+cursor, "").Field("links"))
+	}
+	assert.Equal(t, 1, strings.Count(call(admin, "GET", "/audit", "").Body, `"export"`))
 }

@@ -70,7 +70,10 @@ func (s *service) caseJSON(ctx context.Context, c reports.Case) (*caseJSON, erro
 
 // dismissReports also works if the table has lost the link, or its reports would hold their place for ever.
 func (s *service) dismissReports(ctx context.Context, r request) (int, any, error) {
-	domain, _ := s.site.Named(r.query("domain"))
+	domain, known := s.site.Named(r.query("domain"))
+	if !known && domain == "" { // it is no host at all, and must not pass for the default domain
+		return 0, nil, errNoDomain
+	}
 	id := link.ID{Domain: domain, Code: link.NormalCode(r.name)}
 	l, findErr := s.find(ctx, r)
 	if findErr == nil {
