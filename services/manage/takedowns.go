@@ -2,7 +2,9 @@ package manage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -22,19 +24,25 @@ const (
 	unreadDetails   = "The table did not answer, so some takedowns lack their reason, key, time, owner and url."
 )
 
-func (s *service) takeDown(ctx context.Context, r request) (int, any, error) {
+// reasonOf takes the field reason from JSON, a form or the query. Version 1 ignored a takedown's body and query, so all
+// else in them is still ignored: it must not leave a link up.
+func reasonOf(r request) (string, error) {
+	body := bytes.TrimSpace(r.http.PostBody())
+	var form fasthttp.Args
+	if !bytes.HasPrefix(body, []byte("{")) {
+		form.ParseBytes(body)
+	}
 	var asked struct {
 		Reason string `json:"reason"`
 	}
-	if r.queryArgs().Has("reason") {
-		return 0, nil, badRequest(`Send the reason in the body, as {"reason": "..."}.`)
+	if wrong, _ := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(body, &asked)); wrong != nil && wrong.Field != "" {
+		return "", badRequest("The field reason must be a string.")
 	}
-	if body := bytes.TrimSpace(r.http.PostBody()); len(body) > 0 {
-		if err := decode(body, &asked); err != nil {
-			return 0, nil, err
-		}
-	}
-	reason, err := link.CheckReason("reason", asked.Reason)
+	return link.CheckReason("reason", cmp.Or(asked.Reason, string(form.Peek("reason")), r.query("reason")))
+}
+
+func (s *service) takeDown(ctx context.Context, r request) (int, any, error) {
+	reason, err := reasonOf(r)
 	if err != nil {
 		return 0, nil, err
 	}

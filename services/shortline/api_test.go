@@ -220,11 +220,12 @@ func TestClicks(t *testing.T) {
 		stats, err := s.client(adminKey).Stats(t.Context(), "seen")
 		require.NoError(t, err)
 		assert.NotEmpty(t, stats.Days)
-		stats.Days = nil
+		assert.EqualValues(t, 42, stats.Ranked.Clicks)
+		stats.Days, stats.Hours, stats.HoursFrom, stats.Ranked = nil, nil, time.Time{}, client.Ranked{}
 		two := func(name string) []client.Rank { return []client.Rank{{Name: name, Clicks: 2}} }
 		assert.Equal(t, client.Stats{
 			Clicks: 42, BotClicks: 1, ImportedClicks: 40,
-			Referrers: two("news.example"), Browsers: two("Safari"), Devices: two("Phone"), Countries: two("NZ"),
+			Referrers: two("news.example"), Browsers: two("Safari"), Devices: two("Phone"), Countries: two("NZ"), Systems: two("iOS"),
 		}, stats)
 	}, "--trusted-proxies=127.0.0.1", "--country-header=Country")
 }

@@ -150,8 +150,12 @@ func TestTakedownsComeInPagesAndCodesStaysWhole(t *testing.T) {
 	}
 	assert.Equal(t, "second", s.api(adminKey, 200, "GET", "/links/c000", "").Text("takedown_reason"))
 	s.api(adminKey, 400, "PUT", "/takedowns/c000", `{"reason":"`+strings.Repeat("x", 1001)+`"}`)
-	s.api(adminKey, 400, "PUT", "/takedowns/c000", `{"raeson":"x"}`)
-	s.api(adminKey, 400, "PUT", "/takedowns/c000?reason=x", "")
+	s.api(adminKey, 400, "PUT", "/takedowns/c000", `{"reason":5}`)
+	for _, stray := range []string{`{"note":"x"}`, "null", "[1]", "{", "yes"} {
+		s.api(adminKey, 204, "PUT", "/takedowns/c000", stray)
+	}
+	s.api(adminKey, 204, "PUT", "/takedowns/c000?reason=Spam", "")
+	assert.Equal(t, "Spam", s.api(adminKey, 200, "GET", "/links/c000", "").Text("takedown_reason"))
 	s.api(adminKey, 400, "POST", "/links", `{"url":"example.com","takedown_reason":"x"}`)
 	s.api(adminKey, 204, "DELETE", "/takedowns/c000", "")
 	assert.Nil(t, s.api(adminKey, 200, "GET", "/links/c000", "").Field("takedown_reason"))

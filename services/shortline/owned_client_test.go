@@ -92,7 +92,7 @@ func TestTheClientSetsAPurgeTimeAndErases(t *testing.T) {
 		s.awaitShowing(made.Code, 410)
 		rows := exported(t, s)
 		require.Len(t, rows, 1)
-		assert.Regexp(t, `^'?`+made.Code+`\|\|.*\|\|\|true$`, rows[0])
+		assert.Regexp(t, `^'?`+made.Code+`\|\|.*\|true\|\|\|true\|+false\|+$`, rows[0])
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 )
 
 const clients = 32
@@ -140,11 +142,12 @@ func followAll(t *testing.T, edge *rig.Process, codes, urls []string) {
 	require.NoError(t, rig.Each(len(codes), clients, func(i int) error { return edge.Follow(codes[i]).Is(http.StatusFound, urls[i]) }))
 }
 
+// countItems leaves out the audit list, which the log has no copy of.
 func countItems(t *testing.T, d *rig.Deployment) (count int) {
 	for cursor := ""; ; {
 		page, err := d.Table.Scan(t.Context(), cursor, 1000)
 		require.NoError(t, err)
-		count += len(page.Items)
+		count += len(slices.DeleteFunc(page.Items, func(item table.Item) bool { return strings.HasPrefix(item.Address.Partition, "#audit") }))
 		if cursor = page.Next; cursor == "" {
 			return count
 		}

@@ -73,7 +73,7 @@ func (a API) Find(ctx context.Context, asked client.NewLink) (_ Link, found bool
 // Meets reports whether l treats visitors as the link that is asked for would, and has its title and tags, if any.
 func (l Link) Meets(asked client.NewLink) bool {
 	title, tags := strings.TrimSpace(asked.Title), tagSet(asked.Tags)
-	return l.URL == storedForm(asked.URL) && !l.TakenDown && !l.HasPassword && l.Rules == asked.Rules &&
+	return l.URL == storedForm(asked.URL) && !l.TakenDown && !l.Blocked && !l.HasPassword && l.Rules == asked.Rules &&
 		l.ForwardQuery == asked.ForwardQuery && l.MaxVisits == asked.MaxVisits &&
 		link.Micros(l.StartsAt) == link.Micros(asked.StartsAt) && link.Micros(l.ExpiresAt) == link.Micros(asked.ExpiresAt) &&
 		(title == "" || l.Title == title) && (len(tags) == 0 || slices.Equal(tagSet(l.Tags), tags))
