@@ -25,7 +25,9 @@ const (
 	foldsInFlight = 256
 	// A slow fold puts the next one off, up to maxStretch intervals, so that folding takes a small share of the time.
 	foldShare  = 30
-	maxStretch = 10
+	maxStretch = 30
+	// Whatever the stretch, clicks show within this time of their interval.
+	maxDelay = 10 * time.Minute
 )
 
 type counter struct {
@@ -135,7 +137,7 @@ func (s *shift) run(ctx context.Context, reader *eventlog.Reader, done func(even
 			return err
 		}
 		if done(reader.At); waiting {
-			due = start.Add(min(max(s.interval, foldShare*time.Since(start)), maxStretch*s.interval))
+			due = start.Add(min(max(s.interval, foldShare*time.Since(start)), maxStretch*s.interval, s.interval+maxDelay))
 		}
 	}
 }
