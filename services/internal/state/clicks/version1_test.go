@@ -130,8 +130,8 @@ func TestVersion1sCountsAreKept(t *testing.T) {
 		assert.Equal(t, stats.Clicks{People: 1800 + later, Bots: 900}, report.Total)
 		require.Len(t, report.Days, 400)
 		for _, day := range report.Days[:399] {
-			want := old.Days[day.Start.Unix()/86400]
-			assert.Equal(t, want[:], []uint64{day.People, day.Bots})
+			want, got := old.Days[day.Start.Unix()/86400], [2]uint64{day.People, day.Bots}
+			assert.Equal(t, want, got)
 		}
 		referrers := report.Rankings[stats.Referrer]
 		assert.Equal(t, []uint64{45, 450 + later, 450, 0}, []uint64{referrers.Top[19].Clicks, referrers.Direct, referrers.Other, referrers.Unknown})
