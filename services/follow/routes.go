@@ -63,8 +63,7 @@ func (v *visit) readShortURL(host, path string, hasScheme bool) bool {
 	switch {
 	case isAdded:
 	case policy.IsOwn("https://" + host + "/" + path):
-		basePath := strings.SplitAfterN(policy.BaseURL+"/", "/", len("///")+1)
-		domain, path = "", strings.TrimPrefix(path, basePath[len(basePath)-1])
+		domain, path = "", strings.TrimPrefix(path, (v.site.BasePath() + "/")[1:])
 	case v.config.OnlyOwnHost:
 		return !hasScheme
 	case !hasScheme && v.code != "" && v.mayExist():

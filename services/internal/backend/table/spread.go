@@ -63,8 +63,8 @@ func (s Search) merge(ctx context.Context, listings []*listing, limit int) (take
 			return taken, true, nil
 		}
 		item := newest.ahead.Items[0]
-		if examinedBytes += sizeOf(item); s.Sieve.Item(item) {
-			taken, size = append(taken, item), size+sizeOf(item)
+		if examinedBytes += item.Size(); s.Sieve.Item(item) {
+			taken, size = append(taken, item), size+item.Size()
 		}
 		if newest.ahead.Items = newest.ahead.Items[1:]; len(newest.ahead.Items) > 0 {
 			newest.cursor = s.Table.CursorAfter(item)
@@ -76,8 +76,6 @@ func (s Search) merge(ctx context.Context, listings []*listing, limit int) (take
 	}
 	return taken, false, err
 }
-
-func sizeOf(item Item) int { return len(item.URL) + len(item.Title) + len(item.Data) }
 
 func endAll(listings []*listing) {
 	for _, l := range listings {

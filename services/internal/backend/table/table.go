@@ -62,6 +62,9 @@ type Item struct {
 	Data []byte
 }
 
+// Size is what the item counts for in the bytes of a page: its parts that can be long.
+func (item Item) Size() int { return len(item.URL) + len(item.Title) + len(item.Data) }
+
 // Page is a part of a longer list. It may be short, even empty, before the last.
 type Page struct {
 	Items []Item

@@ -139,13 +139,7 @@ func (r Register) Refresh(ctx context.Context) error {
 
 // Run refreshes until ctx ends. A failure is left to the next round: the log brings the same news, and the calls that
 // need the table report its outage.
-func (r Register) Run(ctx context.Context) {
-	for more := true; more; more = retry.Sleep(ctx, refreshInterval) {
-		round, cancel := context.WithTimeout(ctx, refreshInterval)
-		_ = r.Refresh(round)
-		cancel()
-	}
-}
+func (r Register) Run(ctx context.Context) { retry.Poll(ctx, refreshInterval, r.Refresh) }
 
 func (r Register) observe(item table.Item) error {
 	if item.Version == 0 {

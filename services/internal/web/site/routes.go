@@ -11,7 +11,7 @@ import (
 
 // Register tells mux where each domain's routes start, and adds those that every service has.
 func (s *Site) Register(mux *httpd.Mux) {
-	mux.Mount(s.basePath(), func(ctx *fasthttp.RequestCtx) bool { return s.DomainOf(ctx) != "" })
+	mux.Mount(s.BasePath(), func(ctx *fasthttp.RequestCtx) bool { return s.DomainOf(ctx) != "" })
 	mux.Handle(".well-known", s.serveWellKnown)
 	mux.Handle(".domain-check", s.serveDomainCheck)
 }

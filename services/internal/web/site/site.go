@@ -110,12 +110,13 @@ func (s *Site) CodeIn(shortURL string) string {
 	}
 	path := parsed.Path
 	if !s.known.IsDomain(destination.Host(shortURL)) {
-		path = strings.TrimPrefix(path, s.basePath())
+		path = strings.TrimPrefix(path, s.BasePath())
 	}
 	return link.NormalCode(strings.Trim(path, "/+"))
 }
 
-func (s *Site) basePath() string {
+// BasePath is the base URL's, with no slash at its end.
+func (s *Site) BasePath() string {
 	_, rest, _ := strings.Cut(s.policy.BaseURL, "://")
 	if slash := strings.IndexByte(rest, '/'); slash >= 0 {
 		return rest[slash:]

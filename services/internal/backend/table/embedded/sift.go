@@ -30,7 +30,7 @@ func (s *Table) Sift(ctx context.Context, cursor string, limit int, sieve table.
 	}
 	size := 0
 	last, err := s.sift(ctx, start, sieve, func(item table.Item) bool {
-		page.Items, size = append(page.Items, item), size+len(item.URL)+len(item.Data)
+		page.Items, size = append(page.Items, item), size+item.Size()
 		return len(page.Items) < limit && size < pageBytes
 	})
 	if last != nil {
@@ -71,7 +71,7 @@ func (s *Table) SiftLists(ctx context.Context, cursors map[string]string, limit 
 func onePage(items []table.Item, limit int) []table.Item {
 	size := 0
 	for i := range items {
-		if size += len(items[i].URL) + len(items[i].Title) + len(items[i].Data); i+1 == limit || size >= pageBytes {
+		if size += items[i].Size(); i+1 == limit || size >= pageBytes {
 			return slices.Delete(items, i+1, len(items))
 		}
 	}
