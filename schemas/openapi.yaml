@@ -45,6 +45,9 @@ paths:
         "503": { $ref: "#/components/responses/Unavailable" }
     post:
       operationId: shorten
+      description: >-
+        The home page's form posts to /shorten?from=form. With that query and Accept text/html, a success is a 303 to
+        the result's page, /{code}+?new. A GET of the same address shows the form.
       parameters: [{ $ref: "#/components/parameters/Prefer" }]
       tags: [shorten]
       summary: Shorten the URL in the body
@@ -56,7 +59,11 @@ paths:
           # Each type has a schema of its own, since a generated client chooses the type by the class of the body.
           application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/ShortenForm" } }
           multipart/form-data: { schema: { $ref: "#/components/schemas/ShortenMultipart" } }
-      responses: *shortenResponses
+      responses:
+        <<: *shortenResponses
+        "303":
+          description: Only for the home page's form. The link is durable, and Location is the page that shows it.
+          headers: { Location: { required: true, schema: { type: string } } }
   /shorten/{url}:
     parameters:
       - name: url
@@ -144,6 +151,7 @@ paths:
       operationId: preview
       tags: [follow]
       summary: See where a link leads, and count no click
+      description: With the query ?new, a hash link's page is the one that the home page's form leads to.
       responses: *followResponses
     head:
       operationId: previewHeaders

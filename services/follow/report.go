@@ -68,12 +68,12 @@ func mayHoldForm(ctx *fasthttp.RequestCtx) bool {
 	return mayHoldGuardForm(ctx) || bytes.HasSuffix(path, []byte("+")) || bytes.HasSuffix(path, []byte("%2B"))
 }
 
-// readReason takes JSON or a form. A body without the field is refused, or a misspelt one would lose its text.
-func readReason(ctx *fasthttp.RequestCtx) (string, error) {
+// typedReason takes JSON or a form. It returns nil for a body without the field.
+func typedReason(ctx *fasthttp.RequestCtx) *string {
 	var form struct{ Reason *string }
 	switch body := bytes.TrimSpace(bytes.TrimPrefix(ctx.PostBody(), []byte("\ufeff"))); {
 	case len(body) == 0 && mayHoldForm(ctx):
-		return "", nil
+		return new("")
 	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
 		if parts, err := ctx.MultipartFormWithLimit(maxFormBytes); err == nil && len(parts.Value["reason"]) > 0 {
 			form.Reason = &parts.Value["reason"][0]
@@ -88,24 +88,34 @@ func readReason(ctx *fasthttp.RequestCtx) (string, error) {
 			form.Reason = new(string(fields.Peek("reason")))
 		}
 	}
-	if form.Reason == nil {
+	return form.Reason
+}
+
+// readReason refuses a body without the field, or a misspelt one would lose its text.
+func readReason(ctx *fasthttp.RequestCtx) (string, error) {
+	reason := typedReason(ctx)
+	if reason == nil {
 		return "", link.Refuse(link.ErrInvalid, "Send a form or a JSON object with the field reason, of up to %d bytes.", link.MaxReasonBytes)
 	}
-	return link.CheckReason("reason", *form.Reason)
+	return link.CheckReason("reason", *reason)
 }
 
 // report serves POST /{code}+. A link that is expired, guarded or blocked can be reported too: it may still lead somewhere.
 func (v *visit) report() {
-	if !v.admit(1) {
+	if wait := v.pay(1); wait > 0 {
+		v.refuseReport(fasthttp.StatusTooManyRequests, httpd.OverRate(v.ctx, wait).Detail)
 		return
 	}
 	reason, err := readReason(v.ctx)
 	if err != nil {
-		httpd.Refuse(v.ctx, fasthttp.StatusBadRequest, err.Error())
+		v.refuseReport(fasthttp.StatusBadRequest, err.Error())
 		return
 	}
-	if v.found, err = v.resolve(); err != nil {
+	if v.found, err = v.resolve(); errors.Is(err, errNoLink) || errors.Is(err, errTakenDown) {
 		v.refuseUnresolved(err)
+		return
+	} else if err != nil {
+		v.refuseReport(fasthttp.StatusServiceUnavailable, unsureDetail)
 		return
 	}
 	l := v.found.whole().AsOf(v.now)
@@ -114,7 +124,7 @@ func (v *visit) report() {
 		return
 	}
 	if wait := v.desk.admit(v.client, l.ID(), v.now); wait > 0 {
-		httpd.Refuse(v.ctx, fasthttp.StatusTooManyRequests, "There have been too many reports. Try again in "+httpd.RetryAfter(v.ctx, wait)+" s.")
+		v.refuseReport(fasthttp.StatusTooManyRequests, "There have been too many reports. Try again in "+httpd.RetryAfter(v.ctx, wait)+" s.")
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), reportTimeout)
@@ -128,14 +138,23 @@ func (v *visit) answerReport(err error) {
 	}
 	switch shortURL := v.site.ShortURL(v.found.ID); {
 	case errors.Is(err, reports.ErrFull):
-		httpd.Unavailable(v.ctx, "Too many links are waiting for a moderator, so this report was not taken. Try again later.")
+		v.refuseReport(fasthttp.StatusServiceUnavailable, "Too many links are waiting for a moderator, so this report was not taken. Try again later.")
 	case err != nil:
-		httpd.Unavailable(v.ctx, "The report can't be saved just now. Try again in a moment.")
+		v.refuseReport(fasthttp.StatusServiceUnavailable, "The report can't be saved just now. Try again in a moment.")
 	case httpd.Wanted(v.ctx) == httpd.HTML:
 		httpd.WritePage(v.ctx, fasthttp.StatusAccepted, page.Reported{ShortURL: shortURL})
 	default:
 		httpd.WriteJSON(v.ctx, fasthttp.StatusAccepted, map[string]string{"code": v.found.Code, "short_url": shortURL})
 	}
+}
+
+// refuseReport gives a browser the form back, with what was typed.
+func (v *visit) refuseReport(status int, detail string) {
+	form := page.ReportRefused{Error: detail}
+	if reason := typedReason(v.ctx); reason != nil {
+		form.Reason = *reason
+	}
+	httpd.RefuseWith(v.ctx, status, detail, form)
 }
 
 // reportAddress is where a page's report goes. It is "" if the link is on another domain than the page, since a form

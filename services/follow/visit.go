@@ -3,7 +3,6 @@ package follow
 import (
 	"errors"
 	"net/netip"
-	"slices"
 	"strconv"
 	"time"
 
@@ -13,13 +12,13 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
-	"github.com/shortline-dev/shortline/services/internal/web/page"
 )
 
 const (
 	// maxLocationBytes leaves the longest URL room for a query, and the whole answer within a proxy's 64 KiB.
 	maxLocationBytes = canonical.MaxLength + 16<<10
 	blockedDetail    = "This link leads to a site that is blocked."
+	unsureDetail     = "This link can't be looked up just now. Try again in a moment."
 )
 
 // visit is one request for a link. Each step that returns false has answered it.
@@ -53,12 +52,17 @@ func (v *visit) serve() {
 }
 
 func (v *visit) admit(tokens int) bool {
-	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
-	wait := v.limiter.Take(v.client, tokens, v.ctx.Time())
+	wait := v.pay(tokens)
 	if wait > 0 {
 		httpd.TooMany(v.ctx, wait)
 	}
 	return wait == 0
+}
+
+// pay returns 0, or how long a client that is over its rate must wait.
+func (v *visit) pay(tokens int) time.Duration {
+	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
+	return v.limiter.Take(v.client, tokens, v.ctx.Time())
 }
 
 // keepsMethod reports whether a client repeats its method and body at a redirect's destination.
@@ -93,13 +97,13 @@ func (v *visit) find() bool {
 	case err != nil:
 		v.refuseUnresolved(err)
 	case v.config.Policy.Blocks.CoverOwner(view(v.found.Owner)): // before its end, which could lead to another of their sites
-		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been blocked.")
+		v.refuseStopped("This link has been blocked.")
 	case v.found.Expired(v.now) && !v.found.Deleted:
 		v.end("This link has expired.")
 	case v.found.Deleted || len(v.found.URL) == 0:
 		v.end("This link has been deleted by its owner.")
 	case v.config.Policy.Blocked(view(v.found.URL)):
-		httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
+		v.refuseStopped(blockedDetail)
 	default:
 		return true
 	}
@@ -111,9 +115,9 @@ func (v *visit) refuseUnresolved(err error) {
 	case errors.Is(err, errNoLink):
 		httpd.Refuse(v.ctx, fasthttp.StatusNotFound, "No link has this code. Check it for a typing error.")
 	case errors.Is(err, errTakenDown):
-		httpd.Refuse(v.ctx, fasthttp.StatusGone, "This link has been taken down.")
+		v.refuseStopped("This link has been taken down.")
 	default:
-		httpd.Unavailable(v.ctx, "This link can't be looked up just now. Try again in a moment.")
+		httpd.Unavailable(v.ctx, unsureDetail)
 	}
 }
 
@@ -137,7 +141,7 @@ func (v *visit) choose() (url []byte, ok bool) {
 	if url = v.found.URL; v.found.HasRules() {
 		visitor := v.visitor()
 		if url = v.found.Route(&visitor); v.config.Policy.Blocked(view(url)) {
-			httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
+			v.refuseStopped(blockedDetail)
 			return nil, false
 		}
 	}
@@ -147,7 +151,7 @@ func (v *visit) choose() (url []byte, ok bool) {
 			return nil, false
 		}
 		if v.config.Policy.Blocks.Cover(view(url)) { // the visitor's query may complete a blocked prefix
-			httpd.Refuse(v.ctx, fasthttp.StatusGone, blockedDetail)
+			v.refuseStopped(blockedDetail)
 			return nil, false
 		}
 	}
@@ -177,20 +181,4 @@ func (v *visit) cacheControl() []byte {
 		return httpd.NoStore
 	}
 	return strconv.AppendInt([]byte("max-age="), int64(maxAge/time.Second), 10)
-}
-
-// showPreview says where a link leads, and counts no click.
-func (v *visit) showPreview() {
-	shown := page.Preview{Link: page.Link{Code: v.found.Code, ShortURL: v.site.ShortURL(v.found.ID), URL: string(v.found.URL)}}
-	if httpd.Wanted(v.ctx) == httpd.JSON {
-		httpd.WriteJSON(v.ctx, fasthttp.StatusOK, httpd.ShortLink{Domain: v.domain, Code: shown.Code, ShortURL: shown.ShortURL, URL: shown.URL})
-		return
-	}
-	shown.ReportTo = v.reportAddress()
-	for _, rule := range v.found.whole().Rules {
-		if rule.Url != shown.URL && !slices.Contains(shown.Others, rule.Url) && !v.config.Policy.Blocked(rule.Url) {
-			shown.Others = append(shown.Others, rule.Url)
-		}
-	}
-	httpd.WritePage(v.ctx, fasthttp.StatusOK, shown)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+	"github.com/shortline-dev/shortline/services/internal/web/page"
 )
 
 const field = "url"
@@ -41,7 +42,9 @@ func readInput(ctx *fasthttp.RequestCtx, rest []byte, others *ignored) (string, 
 	if len(body) == 0 {
 		return fromForm(string(query), others)
 	}
-	others.addQuery(query)
+	if string(query) != page.FormQuery {
+		others.addQuery(query)
+	}
 	switch {
 	case len(ctx.Request.Header.MultipartFormBoundary()) > 0:
 		return fromMultipart(ctx, others)

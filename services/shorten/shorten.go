@@ -9,6 +9,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
+	"github.com/shortline-dev/shortline/services/internal/model/domain"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
@@ -48,7 +49,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) error {
 		need = apikey.Required
 	}
 	e := &edge{Config: config, creator: creator, gate: config.Keys.NewGate(config.Rate, config.Proxies, need)}
-	mux.HandleRoute("shorten", httpd.Route{Admit: e.admit})
+	mux.HandleRoute("shorten", httpd.Route{Admit: e.admit, RefuseLarge: e.refuseLarge})
 	return nil
 }
 
@@ -56,9 +57,9 @@ func (e *edge) admit(ctx *fasthttp.RequestCtx, rest []byte) httpd.Admission {
 	if !allowMethod(ctx, rest) {
 		return httpd.Admission{}
 	}
-	pass, ok := e.gate.Admit(ctx, tokensFor(len(rest)+httpd.AnnouncedBytes(ctx)))
-	if !ok {
-		return httpd.Admission{}
+	pass, problem := e.gate.AdmitKey(ctx, httpd.BearerToken(ctx), tokensFor(len(rest)+httpd.AnnouncedBytes(ctx)))
+	if problem != nil {
+		return e.turnAway(ctx, problem)
 	}
 	if pass.Name != "" && (!pass.Writes() || !pass.MayUse("")) {
 		httpd.Refuse(ctx, fasthttp.StatusForbidden, "This key may not make links on the default domain.")
@@ -78,6 +79,11 @@ func tokensFor(bytes int) int { return 1 + bytes/bytesPerToken }
 
 func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 	arrived := time.Now() // the request's own time is that of its head
+	fromOwnForm := isOwnForm(ctx, rest)
+	if fromOwnForm && ctx.IsGet() {
+		httpd.WritePage(ctx, fasthttp.StatusOK, page.Home{BaseURL: e.Policy.BaseURL})
+		return
+	}
 	var others ignored
 	input, problem := readInput(ctx, rest, &others)
 	if problem != nil {
@@ -97,29 +103,27 @@ func (e *edge) shorten(ctx *fasthttp.RequestCtx, rest []byte) {
 	}
 	code, err := e.creator.create(url, arrived)
 	if err != nil {
-		httpd.Unavailable(ctx, "The link can't be saved just now. Try again in a moment.")
+		e.refuse(ctx, fasthttp.StatusServiceUnavailable, input, "The link can't be saved just now. Try again in a moment.")
 		return
 	}
-	e.answer(ctx, code, url, strings.TrimSpace(slip+" "+others.warning()))
+	e.answer(ctx, code, url, strings.TrimSpace(slip+" "+others.warning()), fromOwnForm)
 }
 
-// refuse gives a browser its form back, with what was typed.
-func (e *edge) refuse(ctx *fasthttp.RequestCtx, status int, input, detail string) {
-	if httpd.Wanted(ctx) == httpd.HTML {
-		httpd.WritePage(ctx, status, page.Home{BaseURL: e.Policy.BaseURL, Input: input, Error: detail})
-		return
-	}
-	httpd.Refuse(ctx, status, detail)
-}
-
-func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url, warning string) {
+func (e *edge) answer(ctx *fasthttp.RequestCtx, code, url, warning string, fromOwnForm bool) {
 	shortURL := e.Policy.BaseURL + "/" + code
 	takenDown := e.creator.overrides.Takedown(link.ID{Code: code}).TakenDown
 	switch httpd.Wanted(ctx) {
 	case httpd.Text:
 		httpd.Write(ctx, fasthttp.StatusOK, httpd.TypeText, []byte(shortURL+"\n"))
 	case httpd.HTML:
+		if fromOwnForm && !takenDown && warning == "" {
+			redirectToResult(ctx, code)
+			return
+		}
 		shown := page.Link{Code: code, ShortURL: shortURL, URL: url}
+		if httpd.FrameOf(ctx).Branded {
+			shown.OtherDomain = domain.Default
+		}
 		httpd.WritePage(ctx, fasthttp.StatusOK, page.Shortened{Link: shown, TakenDown: takenDown, Warning: warning})
 	default:
 		httpd.WriteJSON(ctx, fasthttp.StatusOK, httpd.ShortLink{Code: code, ShortURL: shortURL, URL: url, TakenDown: takenDown, Warning: warning})

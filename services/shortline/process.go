@@ -34,6 +34,7 @@ type processFlags struct {
 	AdminKey       string   `group:"Server" placeholder:"KEY" help:"The first API key, with the role admin. A data folder makes its own."`
 	HTTPMB         int      `group:"Server" name:"http-mb" default:"96" help:"Memory for connections, requests and answers, in MiB. Each MiB holds 28 connections."`
 
+	RequireKey          bool `group:"Server" help:"Close /shorten to callers with no API key. Shorten enforces it, and manage and follow leave the form out of their pages."`
 	WebhookAllowPrivate bool `group:"Server" help:"Let webhooks lead to private, loopback and other non-public addresses. Both manage and the writer need it."`
 
 	backendFlags
@@ -47,6 +48,8 @@ type process struct {
 	proxies httpd.Proxies
 	origins []string
 	keys    *apikey.Checker
+	// requireKey closes /shorten to callers with no key.
+	requireKey bool
 	// receivers says where a webhook may lead.
 	receivers webhooks.Policy
 	// ownBaseURL is false if the base URL is only a guess from --listen.
@@ -71,7 +74,7 @@ func (p *process) keepRunning(run func(context.Context)) {
 
 func (f processFlags) run(ctx context.Context, c console, data string, services ...service) (err error) {
 	logger := f.logger(c.err)
-	p := &process{ownBaseURL: f.BaseURL != "", ready: func() error { return nil }}
+	p := &process{ownBaseURL: f.BaseURL != "", requireKey: f.RequireKey, ready: func() error { return nil }}
 	if err := atLeast("http-mb", f.HTTPMB, httpd.DefaultMemoryMB); err != nil {
 		return err
 	}
@@ -126,6 +129,7 @@ func (f processFlags) wire(p *process, services []service) error {
 	p.keys = apikey.NewChecker(p.deployment.Table, p.deployment.Overrides, adminKey, p.deployment.Now)
 	p.mux = httpd.NewMux(p.deployment.Logger, p.metrics, func() error { return p.ready() })
 	p.mux.SetMemory(f.HTTPMB)
+	p.mux.SetNeedsKey(p.requireKey)
 	p.mux.AllowOrigins(p.origins)
 	p.receivers = webhooks.Policy{AllowPrivate: f.WebhookAllowPrivate, LookUp: net.DefaultResolver.LookupNetIP}
 	p.policy.IsDomain, p.policy.Blocks = p.deployment.Overrides.IsDomain, p.deployment.Overrides.Blocking()

@@ -91,7 +91,6 @@ func (s *manageCommand) Run(ctx context.Context, c console) error {
 type shortenFlags struct {
 	ShortenRate    float64       `group:"Shorten" default:"10" help:"Creates a second for each client or key; 0 is no limit."`
 	ShortenBurst   int           `group:"Shorten" default:"100" help:"Creates that a client or key may make at once."`
-	RequireKey     bool          `group:"Shorten" help:"Close /shorten to callers with no API key."`
 	PublishTimeout time.Duration `group:"Shorten" default:"200ms" help:"How long to wait for the log before writing to the table. A create takes at most twice this."`
 }
 
@@ -102,7 +101,7 @@ func (f shortenFlags) Validate() error {
 
 func (f shortenFlags) wire(p *process) error {
 	return shorten.Register(p.mux, p.deployment, shorten.Config{
-		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys, RequireKey: f.RequireKey,
+		Codes: p.codes, Policy: p.policy, Proxies: p.proxies, Keys: p.keys, RequireKey: p.requireKey,
 		Rate: ratelimit.Rate{PerSecond: f.ShortenRate, Burst: f.ShortenBurst}, PublishTimeout: f.PublishTimeout,
 	})
 }

@@ -23,6 +23,7 @@ const examplePage = "https://example.com/"
 // deployment, as each makes links and a domain with its own name.
 func Serves(t *testing.T, p *Proxy) {
 	p.checkURLCases(t)
+	p.checkForm(t)
 	p.checkLongestLocation(t)
 	p.checkCodes(t)
 	p.checkLargestBatch(t)
@@ -64,6 +65,16 @@ func (p *Proxy) checkURLCases(t *testing.T) {
 			}
 		}
 	}
+}
+
+// checkForm goes as a browser does, from the form's post to the result's page, which another service shows.
+func (p *Proxy) checkForm(t *testing.T) {
+	long := examplePage + "form-" + p.Name
+	sent := p.Do(http.MethodPost, Host, "/shorten?from=form", "url="+url.QueryEscape(long), "Accept: text/html")
+	require.Equal(t, http.StatusSeeOther, sent.Status)
+	result := string(p.Get(sent.Location, "Accept: text/html").Body)
+	assert.Contains(t, result, "Your short link")
+	assert.Contains(t, result, long)
 }
 
 func (p *Proxy) checkLongestLocation(t *testing.T) {

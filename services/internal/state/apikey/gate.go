@@ -1,7 +1,6 @@
 package apikey
 
 import (
-	"bytes"
 	"net/netip"
 	"time"
 
@@ -59,7 +58,7 @@ type Pass struct {
 
 // Admit needs only the request's head, and answers one that it refuses.
 func (g *Gate) Admit(ctx *fasthttp.RequestCtx, tokens int) (pass Pass, ok bool) {
-	pass, problem := g.AdmitKey(ctx, bearerToken(ctx), tokens)
+	pass, problem := g.AdmitKey(ctx, httpd.BearerToken(ctx), tokens)
 	if problem != nil {
 		httpd.Refuse(ctx, problem.Status, problem.Detail)
 	}
@@ -94,13 +93,4 @@ func (p Pass) Settle(tokens int) {
 	default:
 		p.gate.byAddress.Charge(p.address, owed, time.Now())
 	}
-}
-
-// bearerToken returns the token of the Authorization header, or "". Another scheme is a proxy's business.
-func bearerToken(ctx *fasthttp.RequestCtx) string {
-	scheme, token, _ := bytes.Cut(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization), []byte(" "))
-	if !bytes.EqualFold(scheme, []byte("Bearer")) {
-		return ""
-	}
-	return string(bytes.TrimSpace(token))
 }

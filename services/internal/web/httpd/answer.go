@@ -84,6 +84,10 @@ func writeJSON(ctx *fasthttp.RequestCtx, status int, contentType string, value a
 // WritePage answers with a web page.
 func WritePage(ctx *fasthttp.RequestCtx, status int, p page.Page) {
 	Write(ctx, status, typeHTML, nil)
+	if ctx.IsPost() && Wanted(ctx) == HTML {
+		// Back can then show the page from the browser's history. With no-store it would ask to send the form again.
+		ctx.Response.Header.Set(fasthttp.HeaderCacheControl, "private, no-cache")
+	}
 	ctx.Response.Header.Set(fasthttp.HeaderContentSecurityPolicy, page.Policy(p))
 	ctx.Response.Header.Set(fasthttp.HeaderReferrerPolicy, "no-referrer")
 	if err := page.Render(ctx, FrameOf(ctx), p); err != nil {
@@ -120,6 +124,11 @@ func (p *Problem) Error() string { return p.Detail }
 
 // Refuse answers with problem JSON, or with a page for a browser.
 func Refuse(ctx *fasthttp.RequestCtx, status int, detail string) {
+	RefuseWith(ctx, status, detail, nil)
+}
+
+// RefuseWith is Refuse with a page of the caller's for a browser, or with the usual one if that is nil.
+func RefuseWith(ctx *fasthttp.RequestCtx, status int, detail string, shown page.Page) {
 	if status == fasthttp.StatusServiceUnavailable {
 		ctx.Response.Header.Set(fasthttp.HeaderRetryAfter, "1")
 	}
@@ -127,7 +136,10 @@ func Refuse(ctx *fasthttp.RequestCtx, status int, detail string) {
 		ctx.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, "Bearer")
 	}
 	if Wanted(ctx) == HTML {
-		WritePage(ctx, status, page.Problem{Status: status, Detail: detail})
+		if shown == nil {
+			shown = page.Problem{Status: status, Detail: detail}
+		}
+		WritePage(ctx, status, shown)
 		return
 	}
 	writeJSON(ctx, status, typeProblem, NewProblem(status, "%s", detail))

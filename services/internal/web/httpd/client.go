@@ -63,3 +63,12 @@ func peer(ctx *fasthttp.RequestCtx) netip.Addr {
 	tcp, _ := ctx.RemoteAddr().(*net.TCPAddr)
 	return tcp.AddrPort().Addr().Unmap().WithZone("")
 }
+
+// BearerToken returns the token of the Authorization header, or "". Another scheme is a proxy's business.
+func BearerToken(ctx *fasthttp.RequestCtx) string {
+	scheme, token, _ := bytes.Cut(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization), []byte(" "))
+	if !bytes.EqualFold(scheme, []byte("Bearer")) {
+		return ""
+	}
+	return string(bytes.TrimSpace(token))
+}

@@ -120,8 +120,12 @@ func (m *Mux) finish(ctx *fasthttp.RequestCtx, r *route, began time.Time, panick
 }
 
 func (r *route) refuseLargeBody(ctx *fasthttp.RequestCtx) {
-	Refuse(ctx, fasthttp.StatusRequestEntityTooLarge,
-		fmt.Sprintf("The request body is too large: this route's limit is %d KiB. A URL may have 32768 bytes.", r.MaxBodyBytes>>10))
+	detail := fmt.Sprintf("The request body is too large: this route's limit is %d KiB. A URL may have 32768 bytes.", r.MaxBodyBytes>>10)
+	if r.RefuseLarge != nil {
+		r.RefuseLarge(ctx, detail)
+		return
+	}
+	Refuse(ctx, fasthttp.StatusRequestEntityTooLarge, detail)
 }
 
 func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
@@ -136,8 +140,7 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		c.lingers.Store(false)
 		Refuse(ctx, fasthttp.StatusRequestTimeout, "The request took too long to arrive.")
 	case headTooLong:
-		Refuse(ctx, fasthttp.StatusRequestHeaderFieldsTooLarge,
-			"The request line and headers are over 16 KiB. Send a long URL in the body of POST /shorten.")
+		c.refuseLongHead(ctx)
 	default:
 		Refuse(ctx, fasthttp.StatusBadRequest,
 			"The request is not valid HTTP/1.1. Percent-encode spaces and control characters in its target.")

@@ -18,6 +18,8 @@ type mount struct {
 	path          string
 	onAddedDomain func(*fasthttp.RequestCtx) bool
 	outside       *route
+	// needsKey is set if /shorten is closed to callers with no key.
+	needsKey bool
 }
 
 // Mount puts the default domain's routes under path, which may be "". An added domain's start at its root. It must be
@@ -25,6 +27,9 @@ type mount struct {
 func (m *Mux) Mount(path string, onAddedDomain func(*fasthttp.RequestCtx) bool) {
 	m.mount.path, m.mount.onAddedDomain = path, onAddedDomain
 }
+
+// SetNeedsKey tells the pages whether /shorten takes a key. It must be called before Serve.
+func (m *Mux) SetNeedsKey(needed bool) { m.mount.needsKey = needed }
 
 // strip returns the target as the routes see it.
 func (m *mount) strip(ctx *fasthttp.RequestCtx, target []byte) (stripped []byte, inside bool) {
@@ -54,5 +59,6 @@ func FrameOf(ctx *fasthttp.RequestCtx) page.Frame {
 	case c.mount.onAddedDomain(ctx):
 		return page.Frame{Branded: true}
 	}
-	return page.Frame{Root: c.mount.path}
+	// A proxy that signs people in may add a key to their requests, and then the form works.
+	return page.Frame{Root: c.mount.path, NeedsKey: c.mount.needsKey && BearerToken(ctx) == ""}
 }
