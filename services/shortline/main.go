@@ -33,7 +33,7 @@ type cli struct {
 	Takedown takedownCommand `cmd:"" group:"With a running server" help:"Take links down, put them back, and list them."`
 	Domains  domainsCommand  `cmd:"" group:"With a running server" help:"Add, edit, list and remove short domains."`
 
-	Import importCommand `cmd:"" group:"With a running server" help:"Import a list of URLs, or a CSV file from Shortline, Shlink, Dub, YOURLS or Bitly."`
+	Import importCommand `cmd:"" group:"With a running server" help:"Import links from a list of URLs, a spreadsheet, or the export of this or another shortener."`
 	Export exportCommand `cmd:"" group:"With a running server" help:"Write every link as CSV to standard output."`
 	Keys   keysCommand   `cmd:"" group:"With a running server" help:"Make, list and revoke API keys."`
 	Backup backupCommand `cmd:"" group:"With a running server" help:"Back up its data folder."`
