@@ -30,10 +30,12 @@ var (
 			`abus|phish|malware|quarantin| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
 	onState = &concern{"a state", Enabled, regexp.MustCompile(`status|enabl|publish|visib|approv| (state|active|activated|live|public|valid) $`),
 		func(cell string) bool { return isBlank(cell) || isTrue(cell) || isLive(cell) }}
-	secret = &concern{"a secret", Password, regexp.MustCompile(`passw|passc|passph|secret|protect| (pass|pwd|pw|pin|access (code|key|token)) `), isFalse}
-	expiry = &concern{"an expiry", Expires, regexp.MustCompile(`expir|until|deadline|lifetime|sunset| (ttl|exp|ends?|valid (to|till|thru|through)) `), isFalse}
-	start  = &concern{"a start", Starts, regexp.MustCompile(`not ?before| (starts?|(active|activate|available) (from|at|on)) `), isFalse}
-	limit  = &concern{"a limit of visits", MaxVisits, regexp.MustCompile(`limit|one ?time|single ?use| max(imum)? ?(visit|click|use|hit|view)`), isFalse}
+	// A column with one of these names holds the password itself, so a 0 in it need not mean no.
+	plainSecret = &concern{"a secret", Password, regexp.MustCompile(`^ (link )?(pass ?(word|wd|code|phrase)?|pwd?|pin( code)?|access (code|key|token)) $`), isNoPassword}
+	secret      = &concern{"a secret", Password, regexp.MustCompile(`passw|passc|passph|secret|protect| (pass|pwd|pw|pin|access (code|key|token)) `), isFalse}
+	expiry      = &concern{"an expiry", Expires, regexp.MustCompile(`expir|until|deadline|lifetime|sunset| (ttl|exp|ends?|valid (to|till|thru|through)) `), isFalse}
+	start       = &concern{"a start", Starts, regexp.MustCompile(`not ?before| (starts?|(active|activate|available) (from|at|on)) `), isFalse}
+	limit       = &concern{"a limit of visits", MaxVisits, regexp.MustCompile(`limit|one ?time|single ?use| max(imum)? ?(visit|click|use|hit|view)`), isFalse}
 	// With a code at hand, only a name that says so makes a column a second one. Without, any name that could does.
 	secondCode = &concern{"another code", ExtraCodes, regexp.MustCompile(`alias|slug|vanity|back ?half|slashtag|(short|shortened) ?(code|id|url|link|name|key| $)| (keyword|custom|branded) |^ code $`), isNoCode}
 	onlyCode   = &concern{"a code", Code, regexp.MustCompile(`alias|slug|vanity|short|code| (key|keyword|hash|path|token|handle|address|custom|ending|suffix) `), isNoCode}
@@ -83,7 +85,7 @@ func (f *file) concernOf(column int, sample [][]string) *concern {
 	}
 	words := headerWords(f.header[column])
 	coded := f.has(Code) || f.has(shortLink) || f.has(ExtraCodes) || f.has(ExternalID)
-	open := slices.DeleteFunc([]*concern{secret, offState, expiry, start, limit, onState, secondCode, onlyCode}, func(c *concern) bool {
+	open := slices.DeleteFunc([]*concern{plainSecret, secret, offState, expiry, start, limit, onState, secondCode, onlyCode}, func(c *concern) bool {
 		isCode := c == secondCode || c == onlyCode
 		return f.options.Columns[c.field] == Ignore || isCode && (f.options.Columns[Code] != "" || coded != (c == secondCode))
 	})

@@ -73,9 +73,13 @@ func (r *reading) happened(cell string) (bool, error) {
 
 // readPassword never puts the cell in a message.
 func (r *reading) readPassword(l *client.NewLink) {
+	guarded, stated := parsed(r, hasPassword, parseBool), !isBlank(r.text(hasPassword))
 	for _, field := range [...]Field{Password, passwordHash} {
 		switch cell := r.text(field); {
-		case isFalse(cell) && !strings.EqualFold(cell, "never"):
+		case isNoPassword(cell), isFalse(cell) && (field == passwordHash || stated && !guarded):
+		case isFalse(cell) && !stated:
+			r.failWith(fmt.Errorf("%s has a value that may be the password, or may mean that the link is open: "+
+				"empty the cell, or say which with true or false in a column has_password", r.labelOf(field)))
 		case isBcrypt(cell):
 			l.Password, l.PasswordHash = "", cell
 		case field == passwordHash, isOtherHash(cell):
@@ -86,9 +90,14 @@ func (r *reading) readPassword(l *client.NewLink) {
 			l.Password = cell
 		}
 	}
-	if parsed(r, hasPassword, parseBool) && l.Password == "" && l.PasswordHash == "" {
+	if guarded && l.Password == "" && l.PasswordHash == "" {
 		r.failWith(lostPassword(r.labelOf(hasPassword)))
 	}
+}
+
+// isNoPassword takes only what programs write for none. Someone may have chosen any other word, such as "none" or "0".
+func isNoPassword(cell string) bool {
+	return cell == "" || cell == "NULL" || cell == `\N` || strings.EqualFold(cell, "false")
 }
 
 func lostPassword(column string) error {

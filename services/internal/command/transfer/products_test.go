@@ -109,6 +109,7 @@ func TestALinkThatWasOffOrGuardedNeverComesInOpen(t *testing.T) {
 		"doesn't show":      {{"status", "1"}, {"status", "pending"}},
 		"not true or false": {{"banned", "maybe"}},
 		"doesn't have it":   {{"password", "true"}, {"has_password", "1"}},
+		"has_password":      {{"password", "none"}, {"password", "0"}, {"password", "No"}, {"password", "off"}, {"password", "nan"}, {"password", "null"}},
 		"not bcrypt's": {
 			{"password", "sink-pwd:v1:1:a:b:c"}, {"password", "$argon2id$v=19$m=65536,t=3,p=4$c2FsdA"}, {"password", strings.Repeat("5f", 16)},
 			{"password", "********"}, {"password_hash", "abc"},
@@ -116,7 +117,7 @@ func TestALinkThatWasOffOrGuardedNeverComesInOpen(t *testing.T) {
 		"looks like a state": {
 			{"archived", "true"}, {"isSuspended", "1"}, {"link_active", "0"}, {"Visibility", "private"}, {"state", "2"}, {"Zustand", "disabled"}, {"disabled_at", "2024-01-01"},
 		},
-		"looks like a secret":     {{"pwd", "x"}, {"Access code", "1234"}, {"Kennwort", bcrypt}, {"protected", "yes"}},
+		"looks like a secret":     {{"pwd", "x"}, {"pwd", "none"}, {"PIN", "0"}, {"Access code", "1234"}, {"Kennwort", bcrypt}, {"protected", "yes"}},
 		"looks like an expiry":    {{"TTL", "3600"}, {"End date", "2020-01-01"}, {"valid_to", "2020-01-01"}, {"Gültig bis", "31.12.2999"}},
 		"looks like a start":      {{"start_date", "2999-01-01"}},
 		"looks like a limit":      {{"maxUses", "1"}},
@@ -135,11 +136,17 @@ func TestALinkThatWasOffOrGuardedNeverComesInOpen(t *testing.T) {
 	}
 }
 
+func TestHasPasswordSettlesADoubtfulPassword(t *testing.T) {
+	links, refusals := read(fmt.Sprintf("code,url,password,has_password\na,%[1]s,none,yes\nb,%[1]s,0,no\nc,%[1]s,0,", page), Options{})
+	assert.Equal(t, []client.NewLink{{Code: "a", URL: page, Password: "none"}, {Code: "b", URL: page}}, links)
+	assert.Len(t, refusals, 1)
+}
+
 func TestAHarmlessColumnStopsNothing(t *testing.T) {
 	for _, c := range [][2]string{
 		{"country_code", "DE"}, {"is_custom", "1"}, {"alias", "a"}, {"archived", "false"}, {"ttl", "0"}, {"http_status", "200"}, {"password", "NULL"},
 		{"status", "Active"}, {"updated", "2024-01-01"}, {"id", "1893456000"}, {"customer", "acme"}, {"keywords", "shoes"}, {"Short description", "Shoes"},
-		{"banner", "top"}, {"clicks", "lots"},
+		{"banner", "top"}, {"protected", "0"}, {"password", "FALSE"}, {"password_hash", "none"}, {"clicks", "lots"},
 	} {
 		links, refusals := read(withCell(c[0], c[1]), Options{})
 		assert.Empty(t, refusals, c)
