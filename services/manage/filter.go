@@ -12,6 +12,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/canonical"
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/tool/when"
 )
 
 const maxSearchBytes = 2048
@@ -81,12 +82,8 @@ func parseBound(name, typed string, daysOn int) (time.Time, error) {
 	if day, err := time.Parse(time.DateOnly, typed); err == nil && day.Year() > 0 {
 		return day.AddDate(0, 0, daysOn), nil
 	}
-	// A query turns the plus sign of an offset into a space, unless it was escaped.
-	if space := strings.LastIndexByte(typed, ' '); space > len(time.DateOnly) {
-		typed = typed[:space] + "+" + typed[space+1:]
-	}
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(typed), " ", "T", 1))
-	if year := t.UTC().Year(); err != nil || year < 1 || year > 9999 {
+	t, ok := when.RFC3339InQuery(typed)
+	if year := t.UTC().Year(); !ok || year < 1 || year > 9999 {
 		return time.Time{}, badRequest("The parameter %s must be a day such as 2030-01-31, or an RFC 3339 time such as 2030-01-31T17:00:00Z.", name)
 	}
 	return t.UTC().Truncate(time.Microsecond), nil

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/tool/when"
 )
 
 // window is a stretch of the past that ends now: "all", a duration such as 90m or 2d, or a time or date.
@@ -25,11 +27,9 @@ func (w *window) UnmarshalText(text []byte) error {
 		w.length = length
 		return nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if since, err := time.Parse(layout, strings.Replace(strings.ToUpper(typed), " ", "T", 1)); err == nil {
-			w.since = since
-			return nil
-		}
+	if since, ok := when.RFC3339(typed, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly); ok {
+		w.since = since
+		return nil
 	}
 	return fmt.Errorf("%q is not all, a duration such as 90m or 2d, or a time such as 2030-01-31T17:00:00Z", typed)
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/shortline-dev/shortline/services/internal/tool/when"
 )
 
 // Optional tells a field that is left out from one that is null, which reads as the zero value.
@@ -70,9 +72,8 @@ func timeIn(field string) func(Timestamp) (int64, error) {
 		if text == nil || strings.TrimSpace(*text) == "" {
 			return 0, nil
 		}
-		// RFC 3339 allows lower case, and a space for the T.
-		t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(*text)), " ", "T", 1))
-		if err != nil {
+		t, ok := when.RFC3339(*text)
+		if !ok {
 			return 0, Refuse(ErrInvalid, "The field %s must be an RFC 3339 time with an offset, such as 2030-01-31T17:00:00Z.", field)
 		}
 		if year := t.UTC().Year(); year < 1971 || year > 9999 {

@@ -6,6 +6,7 @@ import (
 	_ "time/tzdata" // a container often has no zone files
 
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/tool/when"
 )
 
 // Query chooses what a report covers.
@@ -51,17 +52,14 @@ func parseZone(typed string) (*time.Location, error) {
 
 // parseMoment returns the start and the end of a date in zone, or the quarters of an hour on both sides of a time.
 func parseMoment(parameter, typed string, zone *time.Location) (start, end time.Time, err error) {
-	text := strings.ToUpper(strings.TrimSpace(typed))
+	text := strings.TrimSpace(typed)
 	if text == "" {
 		return start, end, nil
-	}
-	if date := len(time.DateOnly); len(text) > date && text[date] == ' ' {
-		text = text[:date] + "T" + text[date+1:]
 	}
 	if date, err := time.Parse(time.DateOnly, text); err == nil && inYears(date) {
 		return startOfDay(date, zone), startOfDay(date.AddDate(0, 0, 1), zone), nil
 	}
-	if moment, err := time.Parse(time.RFC3339, withPlus(text)); err == nil && inYears(moment) {
+	if moment, ok := when.RFC3339InQuery(text); ok && inYears(moment) {
 		const quarter = secondsAQuarter * time.Second
 		return moment.Truncate(quarter), moment.Add(quarter - 1).Truncate(quarter), nil
 	}

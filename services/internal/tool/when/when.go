@@ -1,4 +1,4 @@
-// Package when reads a time as a person types it on a command line.
+// Package when reads a time as a person types it, on a command line or in a request.
 package when
 
 import (
