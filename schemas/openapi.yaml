@@ -1033,6 +1033,7 @@ components:
         external_id: { type: string }
         tags: { type: array, items: { type: string } }
         erased: { type: boolean, description: "The link has been erased or purged by now, so the event has no url, title, external_id, tags or referrer." }
+        incomplete: { type: boolean, description: "The link's item in the table is damaged, so the event lacks the same fields, and one of clicks has no owner." }
         version: { type: integer, format: int64, description: "Of a link's event. They may come out of order, and the highest is the link's state." }
         url: { type: string }
         title: { type: string }

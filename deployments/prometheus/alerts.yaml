@@ -65,6 +65,10 @@ groups:
         expr: sum(increase(shortline_rejects_total[1h])) > 0
         labels: { severity: ticket }
         annotations: { summary: "A corrupt record was parked." }
+      - alert: ShortlineDamagedLink
+        expr: sum(increase(shortline_undecodable_links_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A link's item in the table is damaged." }
       - alert: ShortlineCollision
         expr: sum by (kind) (increase(shortline_collisions_total[1h])) > 0
         labels: { severity: ticket }

@@ -117,6 +117,16 @@ tests:
             exp_annotations: { summary: "A corrupt record was parked." }
   - interval: 1m
     input_series:
+      - { series: 'shortline_undecodable_links_total', values: 0 0 1x20 }
+    alert_rule_test:
+      - { alertname: ShortlineDamagedLink, eval_time: 1m }
+      - alertname: ShortlineDamagedLink
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations: { summary: "A link's item in the table is damaged." }
+  - interval: 1m
+    input_series:
       - { series: 'shortline_collisions_total{kind="code"}', values: 0 0 1x20 }
     alert_rule_test:
       - { alertname: ShortlineCollision, eval_time: 1m }

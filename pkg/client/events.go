@@ -32,6 +32,8 @@ type Event struct {
 	Tags       []string  `json:"tags"`
 	// Erased is set if the link has been erased or purged by now. The event then has no URL, Title, ExternalID, Tags or referrer.
 	Erased bool `json:"erased"`
+	// Incomplete is set if the link's stored state is damaged. The event then lacks the same fields, and a click's lacks Owner too.
+	Incomplete bool `json:"incomplete"`
 
 	// These are a link's. Events may come out of order: the highest Version is the link's state.
 	Version   uint64 `json:"version"`

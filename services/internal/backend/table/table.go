@@ -75,6 +75,8 @@ type Page struct {
 var (
 	// ErrNotFound means that there is no such item.
 	ErrNotFound = errors.New("not found")
+	// ErrUndecodable means that the table works, and that this one item is damaged. Asking again won't help.
+	ErrUndecodable = errors.New("the item is damaged")
 	// ErrBadCursor means that a cursor did not come from this list.
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrNotSetUp means that the server answered, and lacks the table.

@@ -53,12 +53,21 @@ func (s *shift) fold(ctx context.Context) error {
 func (f *pass) foldLink(ctx context.Context, name string) error {
 	share := counts.Share{Link: link.ParseID(name), Deltas: f.held.byLink[name]}
 	var l *link.Link
+	var damaged bool
 	err := f.folder.Link(ctx, f.batch, share, func() (subject counts.Subject, err error) {
-		if l, err = f.links.Get(ctx, share.Link); err != nil {
+		l, err = f.links.Get(ctx, share.Link)
+		// Waiting for a damaged link would hold up the whole partition for ever. Its own book still takes its clicks.
+		if damaged = errors.Is(err, table.ErrUndecodable); damaged {
+			return subject, nil
+		}
+		if err != nil {
 			return subject, err
 		}
 		return counts.Subject{Erased: l.Erased, Ownerless: !l.Named(), Purge: links.TimeToLive(l)}, nil
 	})
+	if err == nil && damaged {
+		f.logger.Error("a damaged link's clicks are counted for it, but not for its owner or its tags", "link", name, "clicks", share.Clicks())
+	}
 	var books []counts.Book
 	if err == nil && l != nil && !l.Erased {
 		f.tags.Note(l)

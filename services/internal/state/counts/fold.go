@@ -35,6 +35,14 @@ type Share struct {
 	Deltas []Delta
 }
 
+// Clicks is how many the share has, of people and bots.
+func (s Share) Clicks() (sum uint64) {
+	for _, d := range s.Deltas {
+		sum += uint64(d.Clicks)
+	}
+	return sum
+}
+
 // Subject is what a fold must know of a link.
 type Subject struct {
 	Erased, Ownerless bool

@@ -59,7 +59,7 @@ func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Mo
 	registry.MustRegister(retries)
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
 	catalog := links.New(t, client, set, now)
-	catalog.Tags = tags.NewRoll(t, retries, now)
+	catalog.Tags, catalog.OnUndecodable = tags.NewRoll(t, retries, now), damageAlarm(logger, registry)
 	return &Deployment{
 		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: catalog, Tags: catalog.Tags, Overrides: set,
 		Domains: domains.Register{Table: t, Known: set}, Blocks: blocks.New(t, set), Audit: audit.New(t, logger, retries, now),

@@ -22,10 +22,10 @@ const (
 
 // labels are what an event of clicks shows of its link.
 type labels struct {
-	owner, externalID string
-	tags              []string
-	erased            bool
-	goodUntil         time.Time
+	owner, externalID   string
+	tags                []string
+	erased, undecodable bool
+	goodUntil           time.Time
 }
 
 // labelsOf takes nil for a link that has been purged, and has left no tombstone.
@@ -37,7 +37,7 @@ func labelsOf(l *link.Link, now time.Time) labels {
 	if purge := l.PurgeTime(); !l.Erased && !purge.IsZero() && purge.Before(goodUntil) {
 		goodUntil = purge
 	}
-	return labels{l.Owner, l.ExternalId, l.Tags, l.Erased, goodUntil}
+	return labels{l.Owner, l.ExternalId, l.Tags, l.Erased, l == undecodable, goodUntil}
 }
 
 // cache holds the labels of one partition's links, so that a link that is clicked every second isn't read every second.

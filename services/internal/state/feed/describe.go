@@ -17,6 +17,9 @@ import (
 // readsAtOnce bounds a page's calls of the table.
 const readsAtOnce = 32
 
+// undecodable stands for a link whose item is damaged. Waiting for one would hold up its partition for ever.
+var undecodable = new(link.Link)
+
 // describe asks the table about the entries' links. The log keeps what has been erased, and knows no owner of a click.
 func (r *reading) describe(ctx context.Context, p eventlog.Partition, entries []entry) error {
 	if p.Topic == eventlog.Clicks {
@@ -31,8 +34,11 @@ func (r *reading) describe(ctx context.Context, p eventlog.Partition, entries []
 		return err
 	}
 	for i := range entries {
+		switch e, l := &entries[i], stored[entries[i].link()]; {
+		case l == undecodable:
+			e.withhold()
 		// A link is stored before it is published, so one that the table lacks has been purged.
-		if e, l := &entries[i], stored[entries[i].link()]; l == nil || l.Erased || l.CreatedMicros != e.created {
+		case l == nil, l.Erased, l.CreatedMicros != e.created:
 			e.erase()
 		}
 	}
@@ -68,6 +74,8 @@ func (r *reading) describeClicks(ctx context.Context, index int, entries []entry
 		e.Owner, e.ExternalID, e.Tags = l.owner, l.externalID, l.tags
 		if l.erased {
 			e.erase()
+		} else if l.undecodable {
+			e.withhold()
 		}
 	}
 	return nil
@@ -106,10 +114,13 @@ func (f *Feed) readLinks(ctx context.Context, links map[link.ID]*link.Link) erro
 	reads.SetLimit(readsAtOnce)
 	for i, id := range ids {
 		reads.Go(func() (err error) {
-			if stored[i], err = f.links.Get(ctx, id); errors.Is(err, table.ErrNotFound) {
-				return nil
+			switch stored[i], err = f.links.Get(ctx, id); {
+			case errors.Is(err, table.ErrUndecodable):
+				stored[i] = undecodable
+			case !errors.Is(err, table.ErrNotFound):
+				return err
 			}
-			return err
+			return nil
 		})
 	}
 	err := reads.Wait()

@@ -36,6 +36,7 @@ type entry struct {
 	ExternalID string    `json:"external_id"`
 	Tags       []string  `json:"tags"`
 	Erased     bool      `json:"erased,omitempty"`
+	Incomplete bool      `json:"incomplete,omitempty"`
 
 	Version   uint64 `json:"version,omitempty"`
 	URL       string `json:"url,omitempty"`
@@ -62,9 +63,20 @@ type visitor struct {
 
 func (e *entry) link() link.ID { return link.ID{Domain: e.Domain, Code: e.Code} }
 
-// erase takes out all that an erasure removes from a link.
 func (e *entry) erase() {
-	e.Erased, e.URL, e.Title, e.ExternalID, e.Tags = true, "", "", "", nil
+	e.Erased = true
+	e.strip()
+}
+
+// withhold is for a link whose item is damaged. Nobody can tell whether it is erased, so it shows no more than if it were.
+func (e *entry) withhold() {
+	e.Incomplete = true
+	e.strip()
+}
+
+// strip takes out all that an erasure removes from a link.
+func (e *entry) strip() {
+	e.URL, e.Title, e.ExternalID, e.Tags = "", "", "", nil
 	if e.Visitor != nil { // a referrer tells where the link was posted
 		e.Visitor = new(*e.Visitor) // other links' events share the original
 		e.Visitor.Referrer = ""

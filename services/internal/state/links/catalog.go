@@ -4,6 +4,7 @@ package links
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
@@ -21,6 +22,8 @@ type Catalog struct {
 	URLHashes func(url string) (partition, sort [16]byte)
 	// Tags, unless it is nil, is told of each link that is announced.
 	Tags *tags.Roll
+	// OnUndecodable, unless it is nil, is told each time that Get finds a link's item damaged.
+	OnUndecodable func(link.ID, error)
 
 	table     table.Table
 	sifter    table.Sifter // nil if the table is none
@@ -53,12 +56,15 @@ func (c *Catalog) By(key string) *Catalog {
 }
 
 // Get reads the link with exactly this ID, consistently, or returns table.ErrNotFound.
-func (c *Catalog) Get(ctx context.Context, id link.ID) (*link.Link, error) {
+func (c *Catalog) Get(ctx context.Context, id link.ID) (l *link.Link, err error) {
 	item, err := c.table.Get(ctx, Address(id))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		l, err = c.present(id, item)
 	}
-	return c.present(id, item)
+	if errors.Is(err, table.ErrUndecodable) && c.OnUndecodable != nil {
+		c.OnUndecodable(id, err)
+	}
+	return l, err
 }
 
 // GetIndexed reads a hash link from the index, which may lag by minutes: table.ErrNotFound proves nothing.

@@ -35,7 +35,7 @@ func linkOf(id link.ID, item table.Item) (*link.Link, error) {
 		Owner: item.Owner, Title: item.Title, ExpiresMicros: link.Micros(item.Expires), Deleted: item.Deleted, AnyCase: item.AnyCase,
 	}
 	if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(item.Data, l.Message()); err != nil {
-		return nil, fmt.Errorf("read the link %s: %w", id, err)
+		return nil, fmt.Errorf("read the link %s: %w: %w", id, table.ErrUndecodable, err)
 	}
 	return l, nil
 }

@@ -46,6 +46,19 @@ func TestNewerItemIsNeitherReadNorOverwritten(t *testing.T) {
 	errs["replacing Put"] = s.Put(t.Context(), item, item.Version)
 	for name, err := range errs {
 		require.ErrorContains(t, err, "upgrade Shortline", name)
+		require.NotErrorIs(t, err, table.ErrUndecodable, name)
+	}
+}
+
+func TestADamagedItemIsToldFromAnOutage(t *testing.T) {
+	s, item := setUp(t), tabletest.Link("abc")
+	for _, attribute := range []string{"format", "version", "created"} {
+		damaged := encodeItem(item)
+		damaged[attribute] = text("nonsense")
+		_, err := s.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.table, Item: damaged})
+		require.NoError(t, err)
+		_, err = s.Get(t.Context(), item.Address)
+		assert.ErrorIs(t, err, table.ErrUndecodable, attribute)
 	}
 }
 

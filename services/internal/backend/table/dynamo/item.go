@@ -130,7 +130,7 @@ func decodeItem(stored attributes) (table.Item, error) {
 	// The stamp comes first: a later format may have changed the type of any other attribute.
 	var format int
 	if err := attributevalue.Unmarshal(stored["format"], &format); err != nil {
-		return table.Item{}, fmt.Errorf("decode the format of an item: %w", err)
+		return table.Item{}, fmt.Errorf("decode the format of an item: %w: %w", table.ErrUndecodable, err)
 	}
 	if err := contract.CheckFormat(format); err != nil {
 		return table.Item{}, err
@@ -140,7 +140,7 @@ func decodeItem(stored attributes) (table.Item, error) {
 	created, createdErr := parseTime(r.Created)
 	expires, expiresErr := parseTime(r.Expires)
 	if err := errors.Join(err, createdErr, expiresErr); err != nil {
-		return table.Item{}, fmt.Errorf("decode item %q: %w", r.Partition, err)
+		return table.Item{}, fmt.Errorf("decode item %q: %w: %w", r.Partition, table.ErrUndecodable, err)
 	}
 	var purge time.Time
 	if r.Purge != 0 {
