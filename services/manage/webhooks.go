@@ -15,7 +15,11 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
 
-const unresolvedWebhook = "The URL's host has no address just now. Events wait until it has a public one."
+const (
+	unresolvedWebhook = "The URL's host has no address just now. Events wait until it has a public one."
+	unreadableWebhook = "This webhook's progress can't be read: it is damaged, or from a later release. " +
+		"If it is damaged, no events are sent. Delete the webhook, and make it again with since."
+)
 
 type webhookJSON struct {
 	ID        string    `json:"id"`
@@ -77,19 +81,25 @@ func (s *service) listWebhooks(ctx context.Context, _ request) (int, any, error)
 	if err != nil {
 		return 0, nil, err
 	}
-	shown, cursors := make([]webhookJSON, len(hooks)), make([]feed.Cursor, len(hooks))
+	shown := make([]webhookJSON, len(hooks))
+	var readable []*webhookJSON
+	var cursors []feed.Cursor // one for each that is readable
 	for i, hook := range hooks {
 		progress, err := s.webhooks().Progress(ctx, hook)
-		if err != nil {
+		if err != nil && !errors.Is(err, table.ErrUndecodable) {
 			return 0, nil, err
 		}
 		shown[i] = webhookJSONOf(hook, progress)
-		cursors[i], _ = feed.ParseCursor(progress.Cursor) // Behind refuses the zero Cursor that a later release's gives
+		if cursor, badCursor := feed.ParseCursor(progress.Cursor); err != nil || badCursor != nil {
+			shown[i].Warning = unreadableWebhook
+		} else {
+			readable, cursors = append(readable, &shown[i]), append(cursors, cursor)
+		}
 	}
 	// This comes from the log and not from the writer, so it grows even while no writer runs.
 	if behind, err := s.feed.Behind(ctx, cursors); err == nil {
-		for i := range shown {
-			shown[i].RecordsBehind = &behind[i]
+		for i, hook := range readable {
+			hook.RecordsBehind = &behind[i]
 		}
 	}
 	return fasthttp.StatusOK, map[string]any{"webhooks": shown}, nil

@@ -59,6 +59,9 @@ func (d *Dispatcher) newCourier(hook Hook) *courier {
 
 func (c *courier) run(ctx context.Context) {
 	for c.load(ctx) != nil {
+		// Nothing is delivered until the progress can be read, and the metrics must show that.
+		c.noteBehind(c.now())
+		c.shown.Store(new(c.progress))
 		if !retry.Sleep(ctx, c.interval) {
 			return
 		}

@@ -142,7 +142,7 @@ func progressOf(hook Hook, item table.Item) (progress Progress, _ error) {
 		return Progress{Cursor: hook.Start}, nil
 	}
 	if err := json.Unmarshal(item.Data, &progress); err != nil {
-		return Progress{}, fmt.Errorf("read the progress of the webhook %s: %w", hook.ID, err)
+		return Progress{}, fmt.Errorf("read the progress of the webhook %s: %w: %w", hook.ID, table.ErrUndecodable, err)
 	}
 	return progress, nil
 }

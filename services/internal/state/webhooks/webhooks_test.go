@@ -260,3 +260,12 @@ func TestAPutThatIsSentTwiceChangesTheWebhooksOnceAndThereIsALimit(t *testing.T)
 	assert.Equal(t, last, removed)
 	assert.Equal(t, maxHooks+1, p.Count(dt.Put))
 }
+
+func TestAWebhookWhoseProgressIsDamagedCountsAsBehind(t *testing.T) {
+	w := newWorld(t)
+	hook, _ := w.add()
+	require.NoError(t, w.Table.Put(t.Context(), table.Item{Address: progressAddress(hook.ID), Version: 1, Data: []byte("{")}, 0))
+	p := w.Join()
+	dispatch(p)
+	dt.Await(t, "the metric", func() bool { return p.Metric("shortline_webhook_behind_seconds", "") > 0 })
+}
