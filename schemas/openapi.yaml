@@ -334,8 +334,10 @@ paths:
       tags: [links]
       summary: One of the caller's links or, for an admin, any link
       security: *keyed
+      parameters: [{ $ref: "#/components/parameters/Deleted" }]
       responses:
         "200": { description: The link., content: *link }
+        "400": { $ref: "#/components/responses/BadRequest" }
         "404": { $ref: "#/components/responses/NotFound" }
         "410": { $ref: "#/components/responses/Gone" }
         <<: *keyedErrors
@@ -409,6 +411,7 @@ paths:
       summary: A link's clicks
       security: *keyed
       parameters:
+        - { $ref: "#/components/parameters/Deleted" }
         - { $ref: "#/components/parameters/StatsFrom" }
         - { $ref: "#/components/parameters/StatsTo" }
         - { $ref: "#/components/parameters/StatsZone" }
@@ -955,6 +958,11 @@ components:
       schema: { type: string }
     Code: { name: code, in: path, required: true, description: A slash in it is sent as %2F., schema: { type: string } }
     Domain: { name: domain, in: query, description: "The link's domain, unless it is the default one.", schema: { type: string } }
+    Deleted:
+      name: deleted
+      in: query
+      description: With true, the caller's own deleted link is read like any other, and doesn't give 410. An erased one still does.
+      schema: { type: boolean }
     Owner:
       name: owner
       in: query

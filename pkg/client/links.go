@@ -197,6 +197,11 @@ func (c *Client) Get(ctx context.Context, code string) (Link, error) {
 	return get[Link](ctx, c, linkPath(code))
 }
 
+// GetEvenDeleted is Get, but it also returns a deleted link of the key's own, unless that has been erased.
+func (c *Client) GetEvenDeleted(ctx context.Context, code string) (Link, error) {
+	return get[Link](ctx, c, linkPath(code)+"?deleted=true")
+}
+
 // Delete deletes a named link for good. The warning is as in Link.
 func (c *Client) Delete(ctx context.Context, code string) (warning string, err error) {
 	return c.change(ctx, http.MethodDelete, linkPath(code))

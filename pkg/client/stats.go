@@ -89,10 +89,15 @@ type StatsQuery struct {
 	Zone string
 	// Owner lets an admin ask for another owner's totals or tag.
 	Owner string
+	// EvenDeleted lets LinkStats read a deleted link of the key's own.
+	EvenDeleted bool
 }
 
 func (q StatsQuery) encode() string {
 	query := url.Values{}
+	if q.EvenDeleted {
+		query.Set("deleted", "true")
+	}
 	for name, text := range map[string]string{"tz": q.Zone, "owner": q.Owner} {
 		if text != "" {
 			query.Set(name, text)

@@ -1,6 +1,7 @@
 package manage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -42,15 +43,20 @@ func (s *service) find(ctx context.Context, r request) (*link.Link, error) {
 	return l, err
 }
 
-// findOwn returns a link that the caller may see. A deleted one is gone for its owner, but is evidence for those who
-// moderate. An admin is an owner too, unless the link is taken down.
+// findOwn returns a link that the caller may see. A deleted one is gone for its owner, unless the request asks for it,
+// but is evidence for those who moderate. An admin is an owner too, unless the link is taken down: version 1's scripts
+// use the admin key, and expect 410 after their own delete.
 func (s *service) findOwn(ctx context.Context, r request) (*link.Link, error) {
+	evenDeleted, err := strconv.ParseBool(cmp.Or(r.query("deleted"), "false"))
+	if err != nil {
+		return nil, badRequest("The parameter deleted must be true or false.")
+	}
 	l, err := s.findEvenDeleted(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	asOwner := !r.caller.SeesAll() || r.caller.IsAdmin() && l.Owner == r.caller.Owner && !l.TakenDown
-	if l.Deleted && asOwner {
+	if l.Deleted && asOwner && !evenDeleted {
 		return nil, errDeleted
 	}
 	return l, nil

@@ -160,3 +160,27 @@ func TestAnExportThatSkipsItsFirstPageIsAudited(t *testing.T) {
 	}
 	assert.Equal(t, 1, strings.Count(call(admin, "GET", "/audit", "").Body, `"export"`))
 }
+
+func TestADeletedLinkIsReadOnRequestByThoseWhoReachIt(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	key := func(grant string) string { return call(admin, "POST", "/keys", grant).Text("key") }
+	user, reader, stranger := key(`{"name":"team"}`), key(`{"name":"reads","role":"reader","owner":"team"}`), key(`{"name":"other"}`)
+	for code, owner := range map[string]string{"admins": admin, "teams": user} {
+		require.Equal(t, 201, call(owner, "POST", "/links", `{"url":"example.com","code":"`+code+`"}`).Status)
+		require.Equal(t, 204, call(owner, "DELETE", "/links/"+code, "").Status)
+	}
+	statuses := func(key, code string) (all []int) {
+		for _, rest := range []string{"", "?deleted=false", "?deleted=true", "/stats?deleted=true", "?deleted=please"} {
+			all = append(all, call(key, "GET", "/links/"+code+rest, "").Status)
+		}
+		return all
+	}
+	assert.Equal(t, []int{410, 410, 200, 200, 400}, statuses(admin, "admins"))
+	assert.Equal(t, []int{200, 200, 200, 200, 400}, statuses(admin, "teams"))
+	assert.Equal(t, []int{410, 410, 200, 200, 400}, statuses(user, "teams"))
+	assert.Equal(t, []int{410, 410, 200, 200, 400}, statuses(reader, "teams"))
+	assert.Equal(t, []int{404, 404, 404, 404, 400}, statuses(stranger, "teams"))
+	require.Equal(t, 204, call(user, "DELETE", "/links/teams?erase=true", "").Status)
+	assert.Equal(t, []int{410, 410, 410, 410, 400}, statuses(user, "teams"))
+}

@@ -266,6 +266,11 @@ func TestTheGoClient(t *testing.T) {
 	require.NoError(t, err)
 	_, err = c.Get(ctx, made.Code)
 	assert.Equal(t, &client.Error{Status: 410, Detail: "This link has been deleted."}, err)
+	deleted, err := c.GetEvenDeleted(ctx, made.Code)
+	require.NoError(t, err)
+	assert.True(t, deleted.Deleted)
+	_, err = c.LinkStats(ctx, made.Code, client.StatsQuery{EvenDeleted: true})
+	assert.NoError(t, err)
 }
 
 func TestAnImportedCodeIsNotHiddenByAnAliasThatWasFollowed(t *testing.T) {
