@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	//go:embed assets/*.js assets/*.css
+	//go:embed assets/main.js assets/*/*.js assets/styles/*.css
 	assets embed.FS
 	//go:embed assets/page.html
 	shellText string

@@ -20,26 +20,19 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each screen, on a desktop and a phone, light and dark")
 
-// The headless browser's own name would count as a bot's.
-const desktopChrome = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
-
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-// openBrowser fails the test at any exception, or breach of the Content-Security-Policy. It reaches only loopback.
+// openBrowser opens a window that shares no storage with any other. It fails the test at any exception, or breach of the
+// Content-Security-Policy.
 func openBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.UserAgent(desktopChrome),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
-	ctx, cancel := context.WithTimeout(context.Background(), 3*rig.Patience)
-	ctx, stopProcess := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	ctx, cancel := context.WithTimeout(chromium, 3*rig.Patience)
+	ctx, closeWindow := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	var listening sync.WaitGroup
 	t.Cleanup(func() {
-		closeTab()
-		stopProcess()
+		closeWindow()
 		cancel()
 		listening.Wait()
 	})
@@ -104,6 +97,9 @@ func (b browser) look(name string) {
 		name, scheme  string
 		width, height int64
 	}{{"phone", "dark", 360, 720}, {"phone", "light", 360, 720}, {"desktop", "dark", 1180, 760}, {"desktop", "light", 1180, 760}} {
+		if *screenshots == "" && screen.scheme == "dark" { // colours don't change what fits
+			continue
+		}
 		b.do(chromedp.EmulateViewport(screen.width, screen.height))
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},

@@ -13,8 +13,8 @@ import (
 	"github.com/shortline-dev/shortline/services/integration/rig"
 )
 
-// underAPath uses a server whose base URL has a path, and which has a second domain.
-func underAPath(t *testing.T, binary string) {
+// underAPath uses a server whose base URL has a path.
+func underAPath(t *testing.T) {
 	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--lookup-timeout=5s"}, rig.Unlimited("serve")...)...)
 	base := server.URL() + "/go"
 	server.Argv = append(server.Argv, "--base-url", base)
@@ -25,8 +25,6 @@ func underAPath(t *testing.T, binary string) {
 	}))
 	t.Cleanup(site.Close)
 	api, err := client.New(base, rig.AdminKey)
-	require.NoError(t, err)
-	_, err = api.PutDomain(t.Context(), "brand.example", client.DomainSettings{})
 	require.NoError(t, err)
 	const awkward = "/a(b)'c'?d={e}|100%"
 	for _, asked := range []client.NewLink{
@@ -58,24 +56,4 @@ func underAPath(t *testing.T, binary string) {
 	b.do(chromedp.Navigate(base + "/été/2030+"))
 	b.click(".primary")
 	b.await("location.href", site.URL+awkward)
-
-	b.do(chromedp.Navigate(base + "/manage"))
-	b.enter("[name=key]", rig.AdminKey+"\r")
-	b.enter("[name=domain]", "b")
-	b.enter("[name=url]", "https://https://example.com/brand\r")
-	b.await(`document.querySelector(".fields .notice").classList.contains("bad")`, "true")
-	b.enter("[name=url]", "example.com/brand")
-	b.enter("[name=alias]", "été/2030\r")
-	b.sees(".fields .notice", "Created https://brand.example/%C3%A9t%C3%A9/2030")
-	b.look("domains")
-	b.click(".rows .details")
-	b.sees(".destination", "https://example.com/brand")
-	b.await(`document.querySelector(".qr img").naturalWidth > 0`, "true")
-	b.click(`[href="#/takedowns"]`)
-	b.enter("[name=code]", "https://foreign.example/go/locked\r")
-	b.sees(".fields .notice", "This shortener has no such domain.")
-	b.enter("[name=code]", "https://brand.example/%C3%A9t%C3%A9/2030.\r")
-	b.sees(".rows .name", "brand.example/été/2030")
-	_, err = api.LookUp(t.Context(), "été/2030")
-	require.NoError(t, err, "the default domain's link of that code is left alone")
 }

@@ -22,8 +22,6 @@ type guest struct {
 }
 
 func TestThePublicPages(t *testing.T) {
-	binary, err := rig.Build(t.TempDir())
-	require.NoError(t, err)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = w.Write([]byte("<!doctype html><h1>Arrived</h1>"))
 	}))
@@ -48,7 +46,7 @@ func TestThePublicPages(t *testing.T) {
 	run("the bookmarklet", usual, guest.usesTheBookmarklet)
 	run("a refusal", limited, guest.keepsWhatWasTyped)
 	run("Back", usual, guest.goesBack)
-	_, err = chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	require.NoError(t, err)
 	run("Back with no JavaScript", usual, guest.goesBack)
 	run("a preview and a report with no JavaScript", usual, guest.previewsAndReports)

@@ -1,68 +1,43 @@
-// Signs in, and shows the view that the address names.
-import { api, forgetKey, hasKey, keepKey } from "./api.js";
-import { detailView } from "./detail.js";
-import { clone, onSubmit } from "./dom.js";
-import { listView } from "./list.js";
-import { takedownsView } from "./takedowns.js";
+// Starts the page, and starts it anew whenever its key changes.
+import { api } from "./app/api.js";
+import { caller, setCaller } from "./app/caller.js";
+import { askOtherTabs, currentKey, onKeyChange } from "./app/key.js";
+import { claimEntry, startOver, startRouter } from "./app/router.js";
+import { resolve } from "./app/sections.js";
+import { showSidebar } from "./app/sidebar.js";
+import { signInView } from "./app/signin.js";
+import { forgetDomains } from "./links/choices.js";
+import { forgetChanges } from "./links/recent.js";
+import { ignoreRepeats } from "./ui/repeats.js";
 
-/** @type {{name: string, role: string, base_url: string} | undefined} */
-let caller;
-let latest = 0;
+/** Why the last key no longer works, or "". */
+let refusal = "";
 
-/** @param {string} [refusal] why the last key no longer works */
-function signInView(refusal) {
-  const view = clone("sign-in");
-  Object.assign(view.querySelector(".notice"), { textContent: refusal ?? "", hidden: !refusal });
-  onSubmit(view.querySelector("form"), async ({ key }) => {
-    keepKey(key.trim());
-    try {
-      caller = await api("GET", "/me");
-    } catch (error) {
-      forgetKey();
-      throw error;
-    }
-    await render();
-  });
+/** @returns {Promise<import("./app/router.js").Builder>} */
+async function chooseView() {
+  if (!currentKey()) {
+    showSidebar();
+    return () => signInView(refusal);
+  }
+  if (!caller) setCaller(await api("GET", "/me"));
+  claimEntry(caller.name);
+  forgetDomains();
+  const { section, view } = resolve();
+  showSidebar(section);
   return view;
 }
 
-function signOut() {
-  forgetKey();
-  caller = undefined;
-}
-
-async function currentView() {
-  if (!hasKey()) return signInView();
-  try {
-    caller ??= await api("GET", "/me");
-    const [, section, code, domain] = location.hash.split("/");
-    if (section === "links" && code) return await detailView({ code: decodeURIComponent(code), domain });
-    return await (section === "takedowns" ? takedownsView(caller.base_url) : listView());
-  } catch (error) {
-    if (error.status !== 401) return clone("failure", { detail: error.message });
-    signOut();
-    return signInView(error.message);
-  }
-}
-
-async function render() {
-  const turn = ++latest;
-  const view = await currentView();
-  if (turn !== latest) return; // the user has moved on
-  const main = document.getElementById("view");
-  main.replaceChildren(view);
-  document.getElementById("bar").hidden = !caller;
-  document.getElementById("who").textContent = caller ? `Signed in as ${caller.name}` : "";
-  for (const element of document.querySelectorAll("[data-admin]")) element.hidden = !["admin", "moderator"].includes(caller?.role);
-  for (const tab of document.querySelectorAll("#bar nav a")) {
-    tab.ariaCurrent = (tab.hash === "#/takedowns") === (location.hash === "#/takedowns") ? "page" : null;
-  }
-  (main.querySelector(".sign-in input") ?? main.querySelector("h1")).focus();
-}
-
-document.getElementById("sign-out").addEventListener("click", () => {
-  signOut();
-  render();
+ignoreRepeats();
+await askOtherTabs();
+onKeyChange((reason) => {
+  refusal = reason;
+  setCaller(undefined);
+  forgetChanges();
+  startOver();
 });
-addEventListener("hashchange", render);
-render();
+startRouter(chooseView);
+
+// A key may have been revoked while the tab was out of sight. Any other failure can wait for the next real request.
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && caller) api("GET", "/me").catch(() => {});
+});

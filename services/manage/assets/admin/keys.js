@@ -1,0 +1,96 @@
+// The API keys, and the dialogs that make and revoke one.
+import { api, segment } from "../app/api.js";
+import { caller } from "../app/caller.js";
+import { dropKey } from "../app/key.js";
+import { address } from "../app/router.js";
+import { loadDomains } from "../links/choices.js";
+import { prefixOf } from "../links/identity.js";
+import { ask, showSecret } from "../ui/dialog.js";
+import { badge, h, pageHead, rowButton, smallPrint } from "../ui/dom.js";
+import { choices, columns, exactInput, field, select, timeInput } from "../ui/fields.js";
+import * as format from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { done, toast } from "../ui/messages.js";
+import { emptyState, listOf } from "../ui/pagedlist.js";
+import { Refusal } from "../ui/refusal.js";
+
+/** @typedef {import("../app/types.js").Grant & {created_at: string, revoked: boolean, key?: string, warning?: string}} Key */
+
+/** @type {[string, string][]} */
+const roles = [
+  ["user", "User: makes and changes its owner’s links"], ["reader", "Reader: reads its owner’s links and statistics"],
+  ["moderator", "Moderator: finds any link, takes down and blocks"], ["admin", "Admin: does everything"],
+];
+
+/** @param {string} host */
+const domainName = (host) => (host === "default" ? prefixOf() : host);
+
+export async function keysView() {
+  const list = listOf("keys", {
+    label: "API keys", keyOf: ({ name }) => name, row,
+    empty: () => emptyState("keys", "No keys yet", "The key named admin is one of the server’s settings, and is not listed here."),
+  });
+  /** @param {Key} key */
+  function row(key) {
+    const ending = (key.revoked && "Revoked") || (format.isPast(key.expires_at) && "Expired");
+    return [
+      h("span.avatar", icon("keys")),
+      h("div.what",
+        h("div.line", h("span.name", key.name), badge(key.role, ending ? "" : "good"), ending && badge(ending, "bad")),
+        smallPrint(
+          key.role !== "moderator" && ["Links of ", h("a", { href: address("all", { owner: key.owner }) }, key.owner)],
+          key.domains && `Only on ${key.domains.map(domainName).join(", ")}`, `Made ${format.date(key.created_at)}`,
+          key.expires_at && `Expiry ${format.time(key.expires_at)}`)),
+      !ending && rowButton("Revoke", key.name, () => askToRevoke(key, list.put)),
+    ];
+  }
+  const domains = await loadDomains();
+  const add = h("button.primary", { onclick: () => askForKey(domains, list) }, icon("add"), "New key");
+  return h("div", pageHead("API keys", "A key signs in here, and calls the API.", add), list.element);
+}
+
+/** @param {string[]} hosts @param {{put: (key: Key) => void, reload: () => void}} list */
+function askForKey(hosts, list) {
+  const role = select("role", roles);
+  const domains = choices("Only on these domains, if you choose any", "domains", hosts.map((host) => [host, domainName(host)]));
+  const offerDomains = () => (domains.element.hidden = hosts.length < 2 || !["user", "reader"].includes(role.value));
+  role.addEventListener("input", offerDomains);
+  offerDomains();
+  let inDoubt = ""; // the name in a request that got no answer
+  ask({
+    title: "New key", submit: "Create key",
+    fields: [
+      field("Name", exactInput("name", { required: true, placeholder: "marketing" })), field("Role", role),
+      columns(field("Owner", exactInput("owner", { placeholder: "The key’s name" }), "Keys with one owner share its links."), field("Expiry", timeInput("expires_at"), "Optional.")),
+      domains.element,
+    ],
+    async run({ name, owner, expires_at }) {
+      const only = domains.element.hidden ? [] : domains.read();
+      const body = { name: name.trim(), role: role.value, owner: owner.trim(), expires_at: format.fromInput(expires_at), domains: only.length > 0 ? only : undefined };
+      try {
+        return await api("POST", "/keys", { body });
+      } catch (error) {
+        if (error.inDoubt) inDoubt = body.name;
+        if (error.status === 409) list.reload(); // it may lack the key that has this name
+        if (error.status !== 409 || inDoubt !== body.name) throw error;
+        throw new Refusal("This key exists now, but its secret was lost with the server’s answer. Revoke it in the list, and make it again.", { field: "name" });
+      }
+    },
+    after(/** @type {Key} */ { key: secret, ...key }) {
+      list.put(key);
+      showSecret(`The key ${key.name}`, secret, key.warning);
+    },
+  });
+}
+
+/** @param {Key} key @param {(revoked: Key) => void} onDone */
+const askToRevoke = (key, onDone) => ask({
+  title: `Revoke the key ${key.name}?`, submit: "Revoke", danger: true,
+  fields: h("p.about", "Whoever has it loses access at once. Its links go on working.", key.name === caller.name && " You are signed in with this key, and will be signed out."),
+  run: () => api("DELETE", "/keys/" + segment(key.name)),
+  after({ warning }) {
+    if (key.name === caller.name) return dropKey("You have revoked the key that you were signed in with.");
+    onDone({ ...key, revoked: true });
+    toast(done(`The key ${key.name} is revoked.`, warning));
+  },
+});

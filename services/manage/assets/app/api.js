@@ -1,0 +1,85 @@
+// Calls the API. Every call shows that it is waiting, ends within a time limit, and fails in the page's own words.
+import { Refusal, reword } from "../ui/refusal.js";
+import { whileWaiting } from "../ui/waiting.js";
+import { currentKey, dropKey, root } from "./key.js";
+
+/** The server gives up after 8 seconds, so by this time a request is surely over. */
+const timeoutMilliseconds = 20_000;
+
+/** @typedef {Record<string, string | number | boolean | undefined>} Query */
+
+/** Leaves out the values that are empty. @param {Query} query @returns {string} "", or text that starts with "?" */
+export function queryText(query) {
+  const text = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value).map(([name, value]) => [name, String(value)])));
+  return text && "?" + text;
+}
+
+/**
+ * Makes a name one segment of a path. A browser would drop a segment that is empty, "." or "..", and so call another
+ * route. The space prevents that, and the server trims or refuses it.
+ * @param {string} name
+ */
+export const segment = (name) => encodeURIComponent(/^\.{0,2}$/.test(name) ? name + " " : name);
+
+/**
+ * @param {string} method
+ * @param {string} path under /api/v1
+ * @param {{query?: Query, body?: object, key?: string}} [options] key is one to try in place of the tab's own
+ * @returns {Promise<any>} the answer, or {} if it has no body
+ * @throws {Refusal}
+ */
+export async function api(method, path, { query = {}, body, key } = {}) {
+  const sent = key ?? currentKey() ?? "";
+  const { status, answer } = await whileWaiting(exchange(method, path + queryText(query), body, sent));
+  if (!key && sent !== currentKey()) throw new Refusal("You have been signed out.", { status: 401 });
+  if (!key && status === 401) dropKey("You have been signed out, because your key has been revoked or has expired.");
+  if (status >= 502) throw unanswered(method, "The server can’t reach its storage just now.");
+  if (status >= 300) {
+    const { message, field } = reword(answer?.detail ?? `The server refused this, with the status ${status}.`);
+    throw new Refusal(message, { status, field });
+  }
+  if (!answer) throw unanswered(method, "The server’s answer could not be read.");
+  if (answer.warning) answer.warning = reword(answer.warning).message;
+  return answer;
+}
+
+/** @param {string} method @param {string} target @param {object | undefined} body @param {string} key */
+async function exchange(method, target, body, key) {
+  const signal = AbortSignal.timeout(timeoutMilliseconds);
+  // A header holds bytes, and the server reads them as UTF-8.
+  const token = Array.from(new TextEncoder().encode(key), (byte) => String.fromCharCode(byte)).join("");
+  try {
+    const response = await fetch(`${root}/api/v1${target}`, {
+      method, signal, body: body && JSON.stringify(body),
+      // Strict handling refuses a mistyped URL, where a program would only be warned of it.
+      headers: { Accept: "application/json", Prefer: "handling=strict", Authorization: "Bearer " + token },
+    });
+    return { status: response.status, answer: parse(await response.text()) };
+  } catch {
+    throw unanswered(method, signal.aborted ? "The server took too long to answer." : "The server did not answer. Check your connection.");
+  }
+}
+
+/** @param {string} text @returns {any} undefined for what is not JSON, such as a proxy's error page */
+function parse(text) {
+  try {
+    return JSON.parse(text || "{}");
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {string} method @param {string} cause */
+function unanswered(method, cause) {
+  const advice = method === "GET" ? "Try again in a moment." : "This may or may not have been done, and it is safe to try again.";
+  return new Refusal(`${cause} ${advice}`, { inDoubt: true });
+}
+
+/**
+ * Returns a handler for a promise's catch, which takes these statuses as the answer undefined.
+ * @param {...number} statuses
+ */
+export const allow = (...statuses) => (/** @type {Refusal} */ error) => {
+  if (!statuses.includes(error.status)) throw error;
+  return undefined;
+};

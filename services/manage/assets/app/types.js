@@ -1,0 +1,36 @@
+// The answers of the API that several modules use. schemas/openapi.yaml says what each field means.
+
+/**
+ * @typedef {{name: string, owner: string, role: string, domains?: string[], expires_at?: string}} Grant
+ * @typedef {Grant & {base_url: string}} Caller
+ * @typedef {{domain?: string, code: string}} LinkID
+ * @typedef {{os?: string[], device?: string[], language?: string[], country?: string[], percent?: number, url: string}} Rule
+ *
+ * @typedef {object} Settings
+ * @property {string} url
+ * @property {string} title
+ * @property {string[]} tags
+ * @property {?string} starts_at
+ * @property {?string} expires_at
+ * @property {?string} purge_at
+ * @property {?string} expired_url
+ * @property {?number} max_visits
+ * @property {boolean} forward_query
+ * @property {Rule[]} rules
+ *
+ * @typedef {LinkID & Settings & {
+ *   short_url: string, kind: string, owner?: string, external_id?: string, created_at: string, has_password: boolean,
+ *   taken_down: boolean, takedown_reason?: string, blocked: boolean, deleted: boolean, erased?: boolean,
+ *   clicks?: number, bot_clicks?: number, visits?: number, warning?: string,
+ * }} Link
+ *
+ * @typedef {{name: string, clicks: number}} Rank
+ * @typedef {{direct?: number, unknown: number, other: number}} Remainder
+ * @typedef {"referrers" | "countries" | "devices" | "browsers" | "systems"} Trait
+ * @typedef {Record<Trait, Rank[]> & {
+ *   clicks: number, bot_clicks: number, imported_clicks: number, rounded_before?: string, kept_from?: string,
+ *   days: {date: string, clicks: number}[], hours: {start: string, clicks: number}[],
+ *   ranked: Record<Trait, Remainder> & {clicks: number, from?: string, to?: string},
+ * }} Stats
+ */
+export {};

@@ -1,0 +1,78 @@
+// The form that makes a link. It can be sent again after a lost answer, and still makes only one.
+import { api } from "../app/api.js";
+import { address } from "../app/router.js";
+import { h, pageHead } from "../ui/dom.js";
+import { columns, exactInput, field, fold, select } from "../ui/fields.js";
+import { form } from "../ui/form.js";
+import { isPast } from "../ui/format.js";
+import { done, toast } from "../ui/messages.js";
+import { Refusal } from "../ui/refusal.js";
+import { loadDomains } from "./choices.js";
+import { addressOf, getLink, linkAPI, nameOf, prefixOf } from "./identity.js";
+import { noteChange } from "./recent.js";
+import { checkSettings, settingsFields } from "./settingsfields.js";
+import { whyEnded } from "./state.js";
+
+/** @typedef {import("../app/types.js").Link} Link */
+/** @typedef {import("../app/types.js").Settings & {password?: string}} Settings */
+
+/** @param {import("../app/router.js").Route} route */
+export async function createView(route) {
+  const domains = await loadDomains();
+  const settings = settingsFields({});
+  let create = creator();
+  const fields = [
+    settings.destination,
+    columns(
+      field("Domain", select("domain", domains.map((host) => [host, host === "default" ? prefixOf() : host]))),
+      field("Alias", exactInput("alias", { placeholder: "spring-sale" }), "Leave it empty for a random code.")),
+    settings.description,
+    h("div.folds", settings.folds, fold("External ID", "Your own system’s name for the link", false,
+      field("External ID", exactInput("external_id"), "With no alias, the same ID and destination always give the same link, with its first settings."))),
+  ];
+  /** @param {Record<string, string>} values */
+  async function run({ domain, alias, external_id }) {
+    const asked = { ...settings.read(), password: settings.password.read() };
+    if (isPast(asked.expires_at)) throw new Refusal("The expiry is in the past, so the link would never work.", { field: "expires_at" });
+    checkSettings(asked);
+    const link = await create(asked, { domain, alias: alias.trim() || undefined, external_id: external_id.trim() || undefined });
+    create = creator(); // Back may bring this form up again, for another link
+    noteChange(link, true);
+    route.replace(addressOf(link));
+    toast(done(`${nameOf(link)} is ${whyEnded(link) ? "saved" : "ready"}.`, whyEnded(link), link.warning));
+  }
+  const cancel = h("a.button", { href: address("links") }, "Cancel");
+  return h("div.slim", pageHead("New link"), h("div.card", form({ label: "New link", fields, submit: "Create link", cancel, run })));
+}
+
+/**
+ * The server takes a repeated alias or external ID for the same link. A link with neither gets its random code here, and
+ * keeps it from one try to the next, to the same end.
+ */
+function creator() {
+  let code = randomCode();
+  let mayExist = false;
+  /** @param {Settings} settings @param {{domain: string, alias?: string, external_id?: string}} names @returns {Promise<Link>} */
+  return async (settings, names) => {
+    if (names.alias || names.external_id) {
+      const made = await api("POST", "/links", { body: { ...settings, ...names } });
+      return made.kind ? made : getLink(made); // the answer about an owned link lacks its settings
+    }
+    try {
+      return await api("POST", "/links", { body: { ...settings, ...names, code } });
+    } catch (error) {
+      mayExist ||= error.inDoubt;
+      if (error.status !== 409) throw error;
+      // An earlier try made the link, and the user has changed the form since.
+      if (mayExist) return linkAPI("PATCH", "/links/*", { domain: names.domain, code }, { body: { ...settings, password: settings.password ?? null } });
+      code = randomCode();
+      throw new Refusal("The random code happened to be taken. Try again.");
+    }
+  };
+}
+
+/** Eight letters and digits, as the server would choose. */
+function randomCode() {
+  const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+  return Array.from(crypto.getRandomValues(new Uint32Array(8)), (n) => alphabet[n % alphabet.length]).join("");
+}

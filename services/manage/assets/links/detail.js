@@ -1,0 +1,100 @@
+// One link's page: what it is, what can be done to it, and its statistics, settings and history.
+import { caller, can } from "../app/caller.js";
+import { address } from "../app/router.js";
+import { askToBlock, hostOf } from "../moderation/blocks.js";
+import { askToPutBack, askToTakeDown } from "../moderation/decisions.js";
+import { statsPanel } from "../stats/panel.js";
+import { copyButton } from "../ui/copy.js";
+import { facts, fill, h, pageHead, smallPrint } from "../ui/dom.js";
+import * as format from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { notice } from "../ui/messages.js";
+import { tabs } from "../ui/tabs.js";
+import { loadDomains } from "./choices.js";
+import { describe } from "./describe.js";
+import { editForm } from "./edit.js";
+import { historyList } from "./history.js";
+import { getLink, linkAPI, nameOf, qrAddress } from "./identity.js";
+import { erased, noteChange } from "./recent.js";
+import { askToDelete, askToErase } from "./removal.js";
+import { ownerOf, tagChip } from "./row.js";
+import { stateBadges, whyEnded } from "./state.js";
+
+/** @typedef {import("../app/types.js").Link} Link */
+
+/** @param {Link} link */
+const isEditable = (link) => can.write() && link.kind === "named" && !link.deleted;
+
+/** @param {import("../app/router.js").Route} route */
+export async function linkView(route) {
+  const [, code, domain] = route.parts;
+  let [link] = await Promise.all([getLink({ domain, code }), domain && loadDomains()]);
+  const top = h("div");
+  const panels = !link.erased && tabs(route, [
+    { name: "stats", label: "Statistics", build: () => statsPanel(route, (query) => linkAPI("GET", "/links/*/stats", link, { query: { ...query, deleted: true } })) },
+    { name: "settings", label: "Settings", build: () => (isEditable(link) ? editForm(link, change) : h("div.card", facts(describe(link)))) },
+    { name: "history", label: "History", build: () => historyList(link) },
+  ]);
+
+  function draw() {
+    const hadFocus = top.contains(document.activeElement);
+    fill(top, pageHead(link.title || link.code, "", actions(link, change)), summary(link));
+    if (hadFocus) top.querySelector("h1").focus();
+  }
+  /** The form is left alone while the link can be edited, so that nothing typed into it is lost. @param {Link} changed */
+  function change(changed) {
+    link = { clicks: link.clicks, visits: link.visits, ...changed, warning: undefined };
+    noteChange(link);
+    draw();
+    if (link.erased) {
+      panels.element.remove();
+    } else {
+      panels.refresh("history");
+      if (!isEditable(link)) panels.refresh("settings");
+    }
+    return link;
+  }
+
+  draw();
+  return h("div", top, panels && panels.element);
+}
+
+/** @param {Link} link @param {(changed: Link) => void} change */
+function actions(link, change) {
+  if (link.erased) return undefined;
+  const button = (/** @type {string} */ text, /** @type {() => void} */ onclick) => h("button", { onclick }, text);
+  const mayErase = can.administer() ? link.deleted || link.taken_down : can.write() && link.deleted && !link.taken_down;
+  return h("div.buttons",
+    can.moderate() && !link.blocked && hostOf(link.url) && button("Block", () => askToBlock(hostOf(link.url), () => getLink(link).then(change, () => {}))),
+    can.moderate() && (link.taken_down ? button("Put back", () => askToPutBack(link, (now) => change(now ?? erased(link)))) : button("Take down", () => askToTakeDown(link, change))),
+    isEditable(link) && h("button.danger", { onclick: () => askToDelete(link, change) }, "Delete"),
+    mayErase && h("button.danger", { onclick: () => askToErase(link, change) }, "Erase"));
+}
+
+/** @param {Link} link */
+function summary(link) {
+  const ended = whyEnded(link);
+  const isOwn = can.ownLinks() && link.owner === caller.owner;
+  const owner = link.owner && can.moderate() ? ["by ", h("a", { href: address("all", { owner: link.owner }) }, link.owner)] : ownerOf(link);
+  const reason = link.taken_down && link.takedown_reason && `The reason given: ${link.takedown_reason}`;
+  return h("div.card.summary",
+    h("div.what.stack",
+      h("div",
+        h("div.line",
+          h(ended ? "span.short-link" : "a.short-link", { href: !ended && link.short_url, target: !ended && "_blank" }, nameOf(link)),
+          !ended && copyButton(link.short_url, "the short link")),
+        link.url && h("p.leads", icon("leads"), h("span.target", { tabindex: 0 }, link.url))),
+      h("div.line", stateBadges(link), link.tags.map((tag) => tagChip(tag, isOwn ? "links" : "all"))),
+      smallPrint(`${format.count(link.clicks ?? 0, "click")} in all`, [`Made ${format.date(link.created_at)}, `, owner], link.external_id && `External ID ${link.external_id}`),
+      ended && notice({ text: [ended, reason].filter(Boolean).join(" "), tone: "warn" })),
+    !ended && qrCode(link));
+}
+
+/** @param {Link} link */
+function qrCode(link) {
+  const download = (/** @type {"png" | "svg"} */ type) => h("a", { href: qrAddress(link, type), download: true, "aria-label": `Download the QR code as ${type.toUpperCase()}` }, type.toUpperCase());
+  const figure = h("figure.qr-code",
+    h("img", { src: qrAddress(link, "svg"), alt: "The QR code of the short link", onerror: () => figure.remove() }),
+    h("figcaption", download("png"), " · ", download("svg")));
+  return figure;
+}
