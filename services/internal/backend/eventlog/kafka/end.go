@@ -6,7 +6,6 @@ import (
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/listoffsets"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
 )
@@ -43,12 +42,9 @@ func (l *Log) provenEnd(ctx context.Context, p eventlog.Partition, r route) (eve
 			testimonies <- testimony{id, inSync, err}
 		}()
 	}
-	end, err := l.ends.get(ctx, p)
+	end, err := l.leadersEnd(ctx, p, r)
 	if err != nil {
 		return end, err
-	}
-	if end.Term != r.term {
-		return end, errCatchingUp
 	}
 	needed := len(r.replicas)/2 + 1
 	// The leader must be one of them, since only its report says which topic its answer was about.
@@ -89,14 +85,13 @@ func (l *Log) confirmTerm(ctx context.Context, address string, p eventlog.Partit
 }
 
 // leadersEnd is the end as the leader sees it.
-func (l *Log) leadersEnd(ctx context.Context, p eventlog.Partition) (eventlog.Position, error) {
-	r, err := l.cluster.locate(ctx, p)
-	if err != nil {
-		return eventlog.Position{}, err
-	}
+func (l *Log) leadersEnd(ctx context.Context, p eventlog.Partition, r route) (eventlog.Position, error) {
 	offset, err := l.listOffset(ctx, p, r, kafkago.LastOffset)
 	if err == nil && offset < 0 {
 		err = kafkago.OffsetNotAvailable
+	}
+	if err == nil {
+		l.fetcherAt(r.address).announce(p, offset)
 	}
 	return eventlog.Position{Term: r.term, Offset: offset}, err
 }
@@ -119,24 +114,4 @@ func (l *Log) PositionAt(ctx context.Context, p eventlog.Partition, t time.Time)
 		return err
 	})
 	return found, err
-}
-
-// listOffset returns -1 if no record is as new as timestamp.
-func (l *Log) listOffset(ctx context.Context, p eventlog.Partition, r route, timestamp int64) (int64, error) {
-	response, err := l.pool.RoundTrip(ctx, kafkago.TCP(r.address), &listoffsets.Request{
-		ReplicaID: -1,
-		Topics: []listoffsets.RequestTopic{{
-			Topic:      l.names[p.Topic],
-			Partitions: []listoffsets.RequestPartition{{Partition: int32(p.Index), CurrentLeaderEpoch: r.epoch, Timestamp: timestamp}},
-		}},
-	})
-	if err != nil {
-		return 0, err
-	}
-	topics := response.(*listoffsets.Response).Topics
-	if len(topics) != 1 || len(topics[0].Partitions) != 1 {
-		return 0, errUnanswered
-	}
-	answer := topics[0].Partitions[0]
-	return answer.Offset, brokerError(answer.ErrorCode)
 }

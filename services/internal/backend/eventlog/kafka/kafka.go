@@ -54,7 +54,8 @@ type Log struct {
 
 	queues       sync.Map // a leader's ID to its *queue
 	coordinators sync.Map // a group to its coordinator's address
-	ends         sharedByKey[eventlog.Partition, eventlog.Position]
+	fetchers     sync.Map // a broker's address to its *fetcher
+	offsetDesks  sync.Map // a broker's address to its *offsetDesk
 }
 
 var _ eventlog.Log = (*Log)(nil)
@@ -87,7 +88,6 @@ func Open(config Config) (*Log, error) {
 	l.pool.lifetime, l.close = context.WithCancelCause(context.Background())
 	l.client = &kafkago.Client{Transport: l.pool}
 	l.cluster = newCluster(l.pool, brokers, l.names)
-	l.ends.ask = l.leadersEnd
 	return l, nil
 }
 

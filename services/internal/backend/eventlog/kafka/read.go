@@ -1,10 +1,8 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -15,10 +13,6 @@ import (
 )
 
 const (
-	fetchBytes = 1 << 20
-	fetchWait  = 500 * time.Millisecond
-	// fetchVersion is the first that names a topic by its ID.
-	fetchVersion    = 13
 	epochEndVersion = 4
 
 	// A broker refuses a whole fetch that would go over the quota, so each one after a refusal asks for less.
@@ -26,13 +20,6 @@ const (
 	// throttlePatience is how long a read waits for a quota before it fails.
 	throttlePatience = time.Minute
 )
-
-// throttled is the error of a fetch that the broker refused for a quota. It is how long the broker says to wait.
-type throttled time.Duration
-
-func (t throttled) Error() string {
-	return fmt.Sprintf("a quota holds reads up for %v", time.Duration(t))
-}
 
 // Read implements eventlog.Log. The records of one call share a buffer.
 func (l *Log) Read(ctx context.Context, p eventlog.Partition, from eventlog.Position) ([]eventlog.Record, eventlog.Position, error) {
@@ -93,6 +80,11 @@ func (l *Log) offsetInTerm(ctx context.Context, p eventlog.Partition, r route, f
 		_, err := l.provenEnd(ctx, p, r)
 		return 0, err
 	}
+	done, err := l.offsetsAt(r.address).awaitTurn(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
 	answer, err := askAt[*kmsg.OffsetForLeaderEpochResponse](ctx, l.pool, r.address, &kmsg.OffsetForLeaderEpochRequest{
 		Version: epochEndVersion, ReplicaID: -1,
 		Topics: []kmsg.OffsetForLeaderEpochRequestTopic{{
@@ -114,36 +106,11 @@ func (l *Log) offsetInTerm(ctx context.Context, p eventlog.Partition, r route, f
 }
 
 func (l *Log) fetch(ctx context.Context, p eventlog.Partition, r route, offset int64, size int32) ([]eventlog.Record, int64, error) {
-	request := &kmsg.FetchRequest{
-		Version: fetchVersion, ReplicaID: -1, ReplicaState: kmsg.NewFetchRequestReplicaState(), SessionEpoch: -1,
-		MaxWaitMillis: int32(fetchWait.Milliseconds()), MinBytes: 1, MaxBytes: size,
-	}
-	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.CurrentLeaderEpoch, wanted.FetchOffset, wanted.PartitionMaxBytes = int32(p.Index), r.epoch, offset, size
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: l.names[p.Topic], TopicID: r.term.TopicID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
-	if r.term.TopicID == [16]byte{} {
-		request.Version--
-	}
-	var answer *kmsg.FetchResponse
-	err := l.pool.use(ctx, lane{address: r.address}, func(c *conn) (err error) {
-		if answer, err = ask[*kmsg.FetchResponse](c, request); err == nil && answer.ThrottleMillis > 0 {
-			c.mutedUntil = time.Now().Add(time.Duration(answer.ThrottleMillis) * time.Millisecond)
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return nil, 0, err
-	case len(answer.Topics) == 0 && answer.ThrottleMillis > 0:
-		return nil, 0, throttled(time.Duration(answer.ThrottleMillis) * time.Millisecond)
-	case len(answer.Topics) != 1 || len(answer.Topics[0].Partitions) != 1:
-		return nil, 0, cmp.Or(brokerError(answer.ErrorCode), errUnanswered)
-	}
-	partition := &answer.Topics[0].Partitions[0]
-	if err := brokerError(partition.ErrorCode); err != nil {
+	batches, err := l.fetcherAt(r.address).fetch(ctx, want{partition: p, term: r.term, offset: offset, size: size})
+	if err != nil {
 		return nil, 0, err
 	}
-	return decodeBatches(partition.RecordBatches, offset)
+	return decodeBatches(batches, offset)
 }
 
 // callLeader runs try with the way to p's leader, and again while that is changing.

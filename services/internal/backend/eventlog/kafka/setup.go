@@ -185,7 +185,10 @@ func (l *Log) probePartitions(ctx context.Context, count int) error {
 	for _, t := range eventlog.Topics() {
 		for index := range t.Partitions(count) {
 			p := eventlog.Partition{Topic: t, Index: index}
-			_, err := l.leadersEnd(ctx, p)
+			r, err := l.cluster.locate(ctx, p)
+			if err == nil {
+				_, err = l.leadersEnd(ctx, p, r)
+			}
 			if errors.Is(err, eventlog.ErrNotSetUp) {
 				err = errCatchingUp // another broker has just shown the topic
 			}

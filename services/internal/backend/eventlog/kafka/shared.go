@@ -19,7 +19,7 @@ var errSilent = errors.New("the broker does not answer")
 
 // sharedByKey is a question that many ask at once, and that would otherwise take a connection for each. A caller
 // gets the answer to a request sent after it arrived, never to one in flight, which may predate a write. Its keys
-// are partitions or brokers, so it needs no bound.
+// are brokers, so it needs no bound.
 type sharedByKey[Key comparable, Answer any] struct {
 	ask    func(context.Context, Key) (Answer, error)
 	queues sync.Map // a Key to a *batch.Queue[*Answer]
@@ -40,14 +40,22 @@ func (s *sharedByKey[Key, Answer]) get(ctx context.Context, key Key) (Answer, er
 }
 
 func (s *sharedByKey[Key, Answer]) askFor(key Key, answers []*Answer) error {
+	return withinSharedTimeout(func(ctx context.Context) error {
+		answer, err := s.ask(ctx, key)
+		for _, to := range answers {
+			*to = answer
+		}
+		return err
+	})
+}
+
+// withinSharedTimeout runs a request that has many callers, and so can't take the context of any one.
+func withinSharedTimeout(ask func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
 	defer cancel()
-	answer, err := s.ask(ctx, key)
+	err := ask(ctx)
 	if err != nil && ctx.Err() != nil {
 		return errSilent
-	}
-	for _, to := range answers {
-		*to = answer
 	}
 	return err
 }

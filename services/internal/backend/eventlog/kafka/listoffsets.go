@@ -1,0 +1,123 @@
+package kafka
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/tool/batch"
+)
+
+// listOffsetsVersion has the leader's epoch, and is one that every supported broker takes.
+const listOffsetsVersion = 5
+
+// offsetDesk asks one broker about the offsets of any number of partitions, on one connection. A caller gets the
+// answer to a request sent after it arrived, never to one in flight, which may predate a write.
+type offsetDesk struct {
+	queue *batch.Queue[*offsetCall]
+	// turn is held by whoever is using the connection.
+	turn chan struct{}
+}
+
+type offsetQuestion struct {
+	partition eventlog.Partition
+	epoch     int32
+	timestamp int64
+}
+
+type offsetAnswer struct {
+	offset int64
+	err    error
+}
+
+type offsetCall struct {
+	offsetQuestion
+	offsetAnswer
+}
+
+// listOffset returns -1 if no record is as new as timestamp.
+func (l *Log) listOffset(ctx context.Context, p eventlog.Partition, r route, timestamp int64) (int64, error) {
+	call := &offsetCall{offsetQuestion: offsetQuestion{p, r.epoch, timestamp}}
+	if err := l.offsetsAt(r.address).queue.Do(ctx, call, 1); err != nil {
+		return 0, err
+	}
+	return call.offset, call.err
+}
+
+func (l *Log) offsetsAt(address string) *offsetDesk {
+	found, ok := l.offsetDesks.Load(address)
+	if !ok {
+		desk := &offsetDesk{turn: make(chan struct{}, 1)}
+		desk.queue = batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(calls []*offsetCall) error {
+			return l.answerOffsets(desk, address, calls)
+		})
+		found, _ = l.offsetDesks.LoadOrStore(address, desk)
+	}
+	return found.(*offsetDesk)
+}
+
+func (d *offsetDesk) awaitTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case d.turn <- struct{}{}:
+		return func() { <-d.turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (l *Log) answerOffsets(desk *offsetDesk, address string, calls []*offsetCall) error {
+	answers := map[offsetQuestion]offsetAnswer{}
+	for _, call := range calls {
+		answers[call.offsetQuestion] = offsetAnswer{err: errUnanswered}
+	}
+	samePartition := func(a, b offsetQuestion) bool { return a.partition == b.partition }
+	for _, round := range inRounds(slices.Collect(maps.Keys(answers)), samePartition) {
+		err := withinSharedTimeout(func(ctx context.Context) error {
+			done, err := desk.awaitTurn(ctx)
+			if err != nil {
+				return err
+			}
+			defer done()
+			return l.askOffsets(ctx, address, round, answers)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, call := range calls {
+		call.offsetAnswer = answers[call.offsetQuestion]
+	}
+	return nil
+}
+
+// askOffsets sends one request, which can name a partition only once.
+func (l *Log) askOffsets(ctx context.Context, address string, questions []offsetQuestion, answers map[offsetQuestion]offsetAnswer) error {
+	request := &kmsg.ListOffsetsRequest{Version: listOffsetsVersion, ReplicaID: -1}
+	for _, q := range questions {
+		name := l.names[q.partition.Topic]
+		at := slices.IndexFunc(request.Topics, func(t kmsg.ListOffsetsRequestTopic) bool { return t.Topic == name })
+		if at < 0 {
+			at, request.Topics = len(request.Topics), append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: name})
+		}
+		request.Topics[at].Partitions = append(request.Topics[at].Partitions, kmsg.ListOffsetsRequestTopicPartition{
+			Partition: int32(q.partition.Index), CurrentLeaderEpoch: q.epoch, Timestamp: q.timestamp,
+		})
+	}
+	response, err := askAt[*kmsg.ListOffsetsResponse](ctx, l.pool, address, request)
+	if err != nil {
+		return err
+	}
+	for _, topic := range response.Topics {
+		for _, p := range topic.Partitions {
+			for _, q := range questions {
+				if q.partition.Index == int(p.Partition) && l.names[q.partition.Topic] == topic.Topic {
+					answers[q] = offsetAnswer{p.Offset, brokerError(p.ErrorCode)}
+				}
+			}
+		}
+	}
+	return nil
+}
