@@ -13,12 +13,13 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/tool/bytecache"
 )
 
-// cache has one half for links that were looked up and one for those that the log announced, so that a flood of new
-// links doesn't evict hot ones. Its entries are named by link.ID.String.
+// cache has two halves, each of which drops its oldest entries for room. A link comes into the first, from the log or
+// from a lookup. It is copied to the second when a request finds it there, so neither a flood of new links nor a crawler
+// that asks once for each old one can evict those that are in use. Entries are named by link.ID.String.
 //
 // A named link's entry must never go back to an older version, so entries change only under their stripe's lock.
 type cache struct {
-	lookedUp, announced *bigcache.BigCache
+	newcomers, regulars *bigcache.BigCache
 	seed                maphash.Seed
 	stripes             [256]stripe
 }
@@ -31,25 +32,39 @@ type stripe struct {
 }
 
 func newCache(megabytes int) (*cache, error) {
-	lookedUp, lookedUpErr := bytecache.New(megabytes / 2)
-	announced, announcedErr := bytecache.New(megabytes / 2)
-	c := &cache{lookedUp: lookedUp, announced: announced, seed: maphash.MakeSeed()}
+	newcomers, newcomersErr := bytecache.New(megabytes / 2)
+	regulars, regularsErr := bytecache.New(megabytes / 2)
+	c := &cache{newcomers: newcomers, regulars: regulars, seed: maphash.MakeSeed()}
 	for i := range c.stripes {
 		c.stripes[i].overtakenBy = map[string]uint64{}
 	}
-	return c, errors.Join(lookedUpErr, announcedErr)
+	return c, errors.Join(newcomersErr, regularsErr)
 }
 
 // get returns a fresh entry if there is one, or else any, or else the zero entry.
 func (c *cache) get(name string, now time.Time) entry {
-	e := getFrom(c.lookedUp, name)
+	e := getFrom(c.regulars, name)
 	if e.fresh(now) {
 		return e
 	}
-	if other := getFrom(c.announced, name); e.kind == noEntry || other.fresh(now) {
+	other := getFrom(c.newcomers, name)
+	if other.fresh(now) {
+		c.promote(name, now)
+		return other
+	}
+	if e.kind == noEntry {
 		return other
 	}
 	return e
+}
+
+// promote reads the entry again under the lock, since a later version may have dropped it meanwhile.
+func (c *cache) promote(name string, now time.Time) {
+	s, _ := c.lock(name)
+	defer s.mu.Unlock()
+	if e := getFrom(c.newcomers, name); e.fresh(now) {
+		set(c.regulars, name, e)
+	}
 }
 
 func (c *cache) lock(name string) (s *stripe, hash uint64) {
@@ -73,9 +88,13 @@ func (c *cache) watch(name string) (settle func(found entry) (overtaken bool)) {
 		s, hash := c.lock(name)
 		defer s.mu.Unlock()
 		s.seen.note(hash, found.version())
-		c.dropOlder(name, found.version()) // they must not outlive the showing of this one
+		newcomer, regular := c.dropOlder(name, found.version()) // they must not outlive the showing of this one
 		if overtaken = found.version() < s.overtakenBy[name]; found.kind != noEntry && !overtaken {
-			set(c.lookedUp, name, found)
+			half := c.newcomers
+			if newcomer.kind != noEntry || regular.kind != noEntry {
+				half = c.regulars
+			}
+			set(half, name, found)
 		}
 		delete(s.overtakenBy, name)
 		return overtaken
@@ -97,9 +116,10 @@ func (c *cache) announce(l *link.Link, now time.Time) {
 	s, hash := c.lock(name)
 	defer s.mu.Unlock()
 	s.overtake(name, l.Version)
-	c.dropOlder(name, l.Version)
-	if !l.Named() || l.Version >= s.seen.highest(hash) {
-		set(c.announced, name, e)
+	held, _ := c.dropOlder(name, l.Version)
+	holdsBetter := held.version() > l.Version || held.version() == l.Version && held.kind == namedLink && held.fresh(now)
+	if !holdsBetter && (!l.Named() || l.Version >= s.seen.highest(hash)) {
+		set(c.newcomers, name, e)
 	}
 	s.seen.note(hash, l.Version)
 }
@@ -127,13 +147,16 @@ func (s *stripe) overtake(name string, version uint64) {
 	}
 }
 
-// dropOlder drops the entries below a version, of which another spelling has 0.
-func (c *cache) dropOlder(name string, version uint64) {
-	for _, half := range [...]*bigcache.BigCache{c.lookedUp, c.announced} {
-		if e := getFrom(half, name); e.kind != noEntry && e.version() < version {
+// dropOlder drops the entries below a version, of which another spelling has 0. It returns what the halves had before.
+func (c *cache) dropOlder(name string, version uint64) (newcomer, regular entry) {
+	drop := func(half *bigcache.BigCache) entry {
+		e := getFrom(half, name)
+		if e.kind != noEntry && e.version() < version {
 			_ = half.Delete(name) // the only error is absence
 		}
+		return e
 	}
+	return drop(c.newcomers), drop(c.regulars)
 }
 
 func getFrom(half *bigcache.BigCache, name string) entry {

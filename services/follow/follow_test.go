@@ -152,7 +152,7 @@ func TestAFloodOfUnknownCodesLeavesRoomToRefreshALink(t *testing.T) {
 func TestAFloodOfNewLinksEvictsNoHotOne(t *testing.T) {
 	w := newWorld(t)
 	e, hot := w.edge(Config{}), w.store(w.Command(first))
-	require.Equal(t, first, e.shows(hot.Code))
+	require.Equal(t, []any{first, first}, []any{e.shows(hot.Code), e.shows(hot.Code)})
 	for i := range 50_000 {
 		e.resolver.cache.announce(&link.Link{Code: fmt.Sprint("new", i), Url: second, Version: 1}, time.Now())
 	}
@@ -225,7 +225,7 @@ func cachedRequest(t testing.TB, patterns ...string) func() {
 	target := []byte(l.Code)
 	return func() {
 		ctx.Response.Reset()
-		if e.serveCode(&ctx, target); ctx.Response.StatusCode() != 302 {
+		if !e.serveCached(&ctx, target) || ctx.Response.StatusCode() != 302 {
 			t.Fatal(ctx.Response.StatusCode())
 		}
 	}

@@ -52,7 +52,7 @@ func TestAFloodOfOwnedLinksNeitherEvictsOthersNorStopsTheirCaching(t *testing.T)
 	e := w.edge(Config{})
 	hot := w.store(w.Command(first))
 	w.name(&link.Link{Code: "a", Url: first})
-	require.Equal(t, first, e.shows(hot.Code))
+	require.Equal(t, []any{first, first}, []any{e.shows(hot.Code), e.shows(hot.Code)})
 	reached, release := e.HoldAnswer(dt.Get, "a")
 	lookup := e.showsLater("a")
 	<-reached
@@ -62,7 +62,7 @@ func TestAFloodOfOwnedLinksNeitherEvictsOthersNorStopsTheirCaching(t *testing.T)
 	release()
 	require.Equal(t, first, <-lookup)
 	assert.Equal(t, []any{first, first}, []any{e.shows(hot.Code), e.shows("a")})
-	assert.Equal(t, 2.0, e.Metric("shortline_follows_total", "cache"))
+	assert.Equal(t, 3.0, e.Metric("shortline_follows_total", "cache"))
 }
 
 func TestAPurgedLinkIsForgottenAndCanBeMadeAgain(t *testing.T) {

@@ -33,6 +33,8 @@ type visit struct {
 	client netip.Addr
 	now    time.Time
 	found  target
+	// isCached is set if found was filled from the cache before the visit began.
+	isCached bool
 }
 
 func (v *visit) serve() {
@@ -72,11 +74,21 @@ func (e *Edge) keepsMethod() bool {
 
 func (v *visit) allowMethod() bool { return v.keepsMethod() || httpd.AllowReads(v.ctx) }
 
+func (v *visit) id() link.ID { return link.ID{Domain: v.domain, Code: v.code} }
+
+// leadsNowhere reports whether the request can't be for a link, whatever the table has.
+func (v *visit) leadsNowhere() bool {
+	return v.code == "" || v.domain != "" && v.site.Settings(v.domain).GetRemoved()
+}
+
 func (v *visit) resolve() (target, error) {
-	if v.code == "" || v.domain != "" && v.site.Settings(v.domain).GetRemoved() {
+	switch {
+	case v.isCached:
+		return v.found, nil
+	case v.leadsNowhere():
 		return target{}, errNoLink
 	}
-	return v.resolver.resolve(link.ID{Domain: v.domain, Code: v.code}, v.client, v.now)
+	return v.resolver.resolve(v.id(), v.client, v.now)
 }
 
 // mayExist is false only if the code is surely no link's.

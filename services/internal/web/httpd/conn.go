@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -12,8 +11,6 @@ import (
 const (
 	// deadlineSlack is how far off a connection's deadline may be. The timeouts are ten seconds and more.
 	deadlineSlack = time.Second
-	// One read in readsARound doesn't yield, so that the busy connections all come to rest and new ones get a turn.
-	readsARound = 4
 	// lastWordsTimeout is how long an evicted connection has to send its refusal.
 	lastWordsTimeout = 100 * time.Millisecond
 	lingerTimeout    = time.Second
@@ -34,9 +31,8 @@ var epoch = time.Now()
 
 // conn is a client's connection, which its room can interrupt. It is for one goroutine, though any may close it.
 //
-// It also spares a request two costs, each about that of finding its link. fasthttp sets three deadlines, of which it
-// moves only those that are used and have drifted. And a read straight after an answer finds nothing, so it lets the
-// other connections go first.
+// It also spares a request a cost about that of finding its link: fasthttp sets three deadlines, of which conn moves
+// only those that are used and have drifted.
 type conn struct {
 	net.Conn
 	room  *room
@@ -49,14 +45,13 @@ type conn struct {
 	lingers atomic.Bool  // the client may still be sending when the connection closes
 
 	read, write deadline
-	yields      bool
 	reads       uint
+	redirects   int  // in a row
 	crowdedOut  bool // a read has failed for lack of room, a cause that fasthttp's errors don't always keep
 }
 
 func newConn(accepted net.Conn, r *room) *conn {
-	// On several cores a yield takes the scheduler's one lock, and wakes an idle thread.
-	c := &conn{Conn: accepted, room: r, usage: usage{idle: true}, yields: runtime.GOMAXPROCS(0) == 1}
+	c := &conn{Conn: accepted, room: r, usage: usage{idle: true}}
 	c.progressed(time.Now())
 	return c
 }
@@ -118,11 +113,13 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, errNoRoom
 	}
 	c.releaseIfIdle()
+	if c.idle && c.redirects >= redirectsBeforeReturn {
+		if passed, isPassed := c.Conn.(*passedConn); isPassed && passed.giveBack() {
+			return 0, io.EOF
+		}
+	}
 	if err := c.read.apply(c.Conn.SetReadDeadline); err != nil {
 		return 0, err
-	}
-	if c.yields && c.reads%readsARound != 0 {
-		runtime.Gosched()
 	}
 	c.reads++
 	n, err := interruptible{c}.Read(p)
@@ -187,7 +184,7 @@ func (c *conn) Close() error {
 // discardUnread reads what the client is still sending, briefly. Closing a connection with unread data resets it,
 // and the client would see that instead of the refusal.
 func (c *conn) discardUnread() {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(lingerTimeout)) == nil {
+	if tcp, ok := c.Conn.(interface{ CloseWrite() error }); ok && tcp.CloseWrite() == nil && c.Conn.SetReadDeadline(time.Now().Add(lingerTimeout)) == nil {
 		_, _ = io.Copy(io.Discard, interruptible{c}) // however it ends, the connection is closed next
 	}
 }

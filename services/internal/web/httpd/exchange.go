@@ -114,6 +114,15 @@ func (m *Mux) finish(ctx *fasthttp.RequestCtx, r *route, began time.Time, panick
 			refuseUnreadable(ctx, errNoRoom)
 		}
 	}
+	const redirectClass = 3
+	if c.redirects++; r.AtOnce == nil || ctx.Response.StatusCode()/100 != redirectClass {
+		c.redirects = 0
+	}
+	m.conclude(ctx, r, began)
+}
+
+// conclude does what every answer needs, in the express lane too.
+func (m *Mux) conclude(ctx *fasthttp.RequestCtx, r *route, began time.Time) {
 	m.allowOrigin(ctx)
 	m.counter(r, ctx.Response.StatusCode()).Inc()
 	r.duration.Observe(time.Since(began).Seconds())
@@ -138,7 +147,7 @@ func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
 		Unavailable(ctx, tooBusy)
 	case netErr != nil && netErr.Timeout():
 		c.lingers.Store(false)
-		Refuse(ctx, fasthttp.StatusRequestTimeout, "The request took too long to arrive.")
+		Refuse(ctx, fasthttp.StatusRequestTimeout, tooSlow)
 	case headTooLong:
 		c.refuseLongHead(ctx)
 	default:

@@ -13,15 +13,21 @@ import (
 
 const (
 	acceptPause = 10 * time.Millisecond
+	tooSlow     = "The request took too long to arrive."
 	tooBusy     = "The server has no room for this request just now, and may or may not have done it. Send it again in a moment."
 )
 
-// noRoomAnswer is for a request that is refused before fasthttp has seen it.
-var noRoomAnswer = func() []byte {
-	body, _ := json.Marshal(NewProblem(fasthttp.StatusServiceUnavailable, "The server has no room for this request just now. Try again in a moment."))
-	return fmt.Appendf(nil, "HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\nCache-Control: no-store\r\n"+
-		"Content-Type: %s\r\nContent-Length: %d\r\n\r\n%s", typeProblem, len(body), body)
-}()
+// These are for a request that is refused before fasthttp has seen it.
+var (
+	noRoomAnswer  = lastAnswer(fasthttp.StatusServiceUnavailable, "Retry-After: 1\r\n", "The server has no room for this request just now. Try again in a moment.")
+	timeoutAnswer = lastAnswer(fasthttp.StatusRequestTimeout, "", tooSlow)
+)
+
+func lastAnswer(status int, headers, detail string) []byte {
+	body, _ := json.Marshal(NewProblem(status, "%s", detail))
+	return fmt.Appendf(nil, "HTTP/1.1 %d %s\r\n%sConnection: close\r\nCache-Control: no-store\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
+		status, fasthttp.StatusMessage(status), headers, typeProblem, len(body), body)
+}
 
 // doorway accepts the connections that there is room for.
 type doorway struct {
@@ -45,8 +51,7 @@ func (d doorway) Accept() (net.Conn, error) {
 			c.mount = d.mount
 			return c, nil
 		}
-		_, _ = accepted.Write(noRoomAnswer) // it fits the empty buffer of a new socket, so this doesn't wait
-		_ = accepted.Close()
+		turnAwayAtOnce(accepted)
 	}
 }
 

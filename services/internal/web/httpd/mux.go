@@ -28,6 +28,9 @@ type Route struct {
 	// MaxBodyBytes and WriteTimeout replace the usual limits, unless they are 0.
 	MaxBodyBytes int
 	WriteTimeout time.Duration
+	// AtOnce, if it is set, is offered a GET or HEAD that has no body, by the express lane. It either answers as Admit
+	// and Serve would, or changes nothing and reports false. It must never wait: many connections share its goroutine.
+	AtOnce func(ctx *fasthttp.RequestCtx, rest []byte) bool
 }
 
 // Admission lets a request in.
@@ -49,6 +52,8 @@ type Mux struct {
 	room      *room
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
+
+	laneConnections prometheus.Gauge
 }
 
 type route struct {
@@ -72,6 +77,9 @@ func NewMux(logger *slog.Logger, registry prometheus.Registerer, ready func() er
 			Name: "shortline_http_request_seconds", Help: "Time from a request's arrival to its answer.",
 			Buckets: []float64{0.0001, 0.001, 0.005, 0.025, 0.1, 0.3, 0.5, 2},
 		}, []string{"route"}),
+		laneConnections: promauto.With(registry).NewGauge(prometheus.GaugeOpts{
+			Name: "shortline_http_express_connections", Help: "Open connections in the express lane, which serves cached redirects.",
+		}),
 	}
 	m.other = m.newRoute("other", func(ctx *fasthttp.RequestCtx, _ []byte) { NoSuchRoute(ctx) })
 	m.mount.outside = m.newRoute("other", m.mount.refuseOutside)

@@ -24,7 +24,17 @@ const (
 
 // Serve serves mux on listener until ctx ends, and then lets the requests in flight finish.
 func Serve(ctx context.Context, listener net.Listener, mux *Mux) error {
-	server := newServer(mux)
+	return serveWith(ctx, newServer(mux), listener, mux)
+}
+
+func serveWith(ctx context.Context, server *fasthttp.Server, listener net.Listener, mux *Mux) error {
+	if tcp, isTCP := listener.(*net.TCPListener); isTCP && hasExpressLane && mux.other.AtOnce != nil {
+		if express, err := openLane(tcp, mux, server); err == nil {
+			listener = express
+		} else {
+			mux.logger.Warn("cannot open the express lane, so redirects take more CPU", "error", err)
+		}
+	}
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(doorway{listener, mux.room, &mux.mount}) }()
 	select {
