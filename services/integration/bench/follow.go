@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
-	"regexp"
-	"time"
-
-	"golang.org/x/sync/errgroup"
+	"os"
+	"path/filepath"
 
 	"github.com/shortline-dev/shortline/services/integration/rig"
 )
@@ -32,7 +29,9 @@ func (b *bench) edgeWith(count int, flags ...string) (*rig.Deployment, *rig.Proc
 	return d, edge, links, nil
 }
 
+// follow takes many short rounds, since the differences are small and the machine's speed drifts.
 func (b *bench) follow() error {
+	defer b.halveRuns()()
 	d, edge, links, err := b.edgeWith(hotLinks)
 	if err != nil {
 		return err
@@ -43,30 +42,44 @@ func (b *bench) follow() error {
 		return err
 	}
 	defer stop()
-	all, err := b.embedded()
-	if err != nil {
+	wideEdge := withTwoProcs(d.Add("follow", limited["follow"]...))
+	folder, wideFolder := b.serving(filepath.Join(b.dir, "folder")), withTwoProcs(b.serving(filepath.Join(b.dir, "wide-folder")))
+	for _, p := range []*rig.Process{folder, wideFolder} {
+		defer p.Kill()
+		if err := startWithLinks(p, links); err != nil {
+			return err
+		}
+	}
+	if err := startOnFirstCore(wideEdge); err != nil {
 		return err
 	}
-	defer all.Kill()
-	if err := rig.Each(hotLinks, connections, func(i int) error { return all.Shorten(links.url(i)).Is(http.StatusOK, "") }); err != nil {
-		return err
+	kept, opened := b.results.add("nginx, a static map of 10,000 links", nil), b.results.add("nginx, a new connection for each redirect", nil)
+	const closing = "Connection: close"
+	row := func(name string, base *row, p *rig.Process, headers ...string) contender {
+		return alone(p, b.following(b.results.add(name, base), serverOf(p), links, headers...))
 	}
-	base := b.results.add("nginx, a static map of 10,000 links", nil)
-	embedded := b.following(b.results.add("cached follow, embedded, clicks stored too", base), serverOf(all), links)
-	err = alternate(
-		b.following(base, nginx, links),
-		b.following(b.results.add("cached follow, an edge on Kafka, clicks published", base), serverOf(edge), links),
-		alone(all, embedded),
+	err = alternateFor(3**rounds,
+		row("an edge on Kafka, clicks published", kept, edge), row("an edge, GOMAXPROCS=2", kept, wideEdge),
+		b.following(kept, nginx, links),
+		row("a data folder, clicks stored too", kept, folder), row("a data folder, GOMAXPROCS=2", kept, wideFolder),
+		row("an edge, a new connection for each", opened, edge, closing), b.following(opened, nginx, links, closing),
+		row("an edge, GOMAXPROCS=2, a new connection for each", opened, wideEdge, closing),
 	)
-	if err == nil && *against != "" {
+	if err = errors.Join(err, edge.Resume()); err == nil && *against != "" {
 		err = b.otherBinary(d, edge, links)
-	}
-	if err == nil {
-		err = b.routed(d, edge)
 	}
 	dropped, metricErr := edge.Metric("shortline_clicks_dropped_total")
 	b.results.note("Clicks dropped by the edge: %.0f.", dropped)
 	return errors.Join(err, metricErr)
+}
+
+// startWithLinks starts a data folder, and returns once it has stored the links.
+func startWithLinks(p *rig.Process, links linkSet) error {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(p.LogFile), 0o700), startOnFirstCore(p)); err != nil {
+		return err
+	}
+	err := rig.Each(len(links.codes), connections, func(i int) error { return p.Shorten(links.url(i)).Is(http.StatusOK, "") })
+	return errors.Join(err, awaitStored(p, float64(len(links.codes))))
 }
 
 // otherBinary sets the edge against one of another binary, which has replayed the same links from the same topic.
@@ -77,7 +90,7 @@ func (b *bench) otherBinary(d *rig.Deployment, edge *rig.Process, links linkSet)
 		return err
 	}
 	base := b.results.add("cached follow, an edge of "+*against, nil)
-	return alternate(
+	return alternateFor(3**rounds,
 		b.following(base, serverOf(other), links),
 		b.following(b.results.add("cached follow, an edge of this binary", base), serverOf(edge), links),
 	)
@@ -93,58 +106,4 @@ func alone(p *rig.Process, c contender) contender {
 		s, err := c.run()
 		return s, errors.Join(err, p.Pause())
 	}}
-}
-
-var replayLine = regexp.MustCompile(`records=(\d+) took=(\S+)`)
-
-func (b *bench) size() error {
-	const cacheMB = 512
-	var contenders []contender
-	var base *row
-	var edge *rig.Process
-	for _, count := range []int{100_000, 1_000_000} {
-		d, started, links, err := b.edgeWith(count, fmt.Sprint("--cache-mb=", cacheMB))
-		if err != nil {
-			return err
-		}
-		defer d.Close()
-		r := b.results.add(fmt.Sprintf("cached follow, evenly over %d links", count), base)
-		edge, base, contenders = started, r, append(contenders, b.following(r, serverOf(started), links))
-	}
-	line := replayLine.FindStringSubmatch(edge.LogTail())
-	if line == nil || line[1] != "1000000" {
-		return fmt.Errorf("no whole replay in the log:\n%s", edge.LogTail())
-	}
-	took, tookErr := time.ParseDuration(line[2])
-	err := alternate(contenders...)
-	heap, heapErr := edge.LiveHeapMB()
-	b.results.note("Replay of a million links from Kafka, on one core: %.0f a second. Live heap after the runs: %.0f MB, with --cache-mb=%d.",
-		1e6/took.Seconds(), heap, cacheMB)
-	return errors.Join(tookErr, err, heapErr)
-}
-
-func (b *bench) flood() error {
-	d, edge, links, err := b.edgeWith(hotLinks)
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	cached := b.following(b.results.add("cached follow, beside a flood of unknown codes", nil), serverOf(edge), links)
-	var flooded wrkResult
-	start := time.Now()
-	err = alternate(contender{cached.row, func() (sample, error) {
-		var flooding errgroup.Group
-		flooding.Go(func() error {
-			result, err := b.wrk(edge.URL(), 4*connections, "unknown")
-			flooded.Requests += result.Requests
-			return err
-		})
-		s, err := cached.run()
-		return s, errors.Join(err, flooding.Wait())
-	}})
-	seconds := time.Since(start).Seconds()
-	reads, readsErr := edge.Metric("shortline_lookup_reads_total")
-	b.results.note("The flood, on %d connections, asked %.0f times a second and caused %.0f reads of the table a second.",
-		4*connections, float64(flooded.Requests)/seconds, reads/seconds)
-	return errors.Join(err, readsErr)
 }

@@ -51,16 +51,30 @@ func (links linkSet) checker(s server) func() error {
 // publish puts the links in the topic links, as a busy writer would. The table doesn't get them, so every
 // redirect that works is from the cache.
 func (b *bench) publish(d *rig.Deployment, links linkSet) error {
-	events := eventlog.NewClient(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
-	events.SetPartitions(d.Partitions)
-	return rig.Each(len(links.codes), 1000, func(i int) error {
-		l := &link.Link{Code: links.codes[i], Url: links.url(i), CreatedMicros: time.Now().UnixMicro(), Version: 1}
-		return events.Send(b.ctx, events.Message(eventlog.Links, l.Code, l.Event()))
-	})
+	return b.publishTo(d.Log, d.Partitions, links)
 }
 
-func (b *bench) following(r *row, s server, links linkSet) contender {
-	return contender{r, func() (sample, error) { return b.measure(s, connections, links.checker(s), "follow", links.file) }}
+func (b *bench) publishTo(log eventlog.Log, partitions int, links linkSet) error {
+	events := eventlog.NewClient(log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
+	events.SetPartitions(partitions)
+	const atOnce = 1000
+	for from := 0; from < len(links.codes); from += atOnce {
+		var messages []eventlog.Message
+		for i := from; i < min(from+atOnce, len(links.codes)); i++ {
+			l := &link.Link{Code: links.codes[i], Url: links.url(i), CreatedMicros: time.Now().UnixMicro(), Version: 1}
+			messages = append(messages, events.Message(eventlog.Links, l.Code, l.Event()))
+		}
+		if err := events.Deliver(b.ctx, messages...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// following sends a browser's User-Agent, and any other headers that it is given.
+func (b *bench) following(r *row, s server, links linkSet, headers ...string) contender {
+	args := append([]string{"follow", links.file, rig.Browser}, headers...)
+	return contender{r, func() (sample, error) { return b.measure(s, connections, links.checker(s), args...) }}
 }
 
 func (b *bench) creating(r *row, p *rig.Process, conns int) contender {

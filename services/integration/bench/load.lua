@@ -1,4 +1,4 @@
--- wrk -s load.lua URL -- follow FILE [HEADER...]  asks for the codes in FILE, at random
+-- wrk -s load.lua URL -- follow FILE HEADER...  asks for the codes in FILE, at random
 --                     -- unknown        asks for codes that don't exist
 --                     -- create PREFIX  shortens new URLs
 --                     -- owned PREFIX KEY SIZE  sends batches of new owned links
@@ -8,9 +8,7 @@ function init(args)
   local agent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36"
   local rest = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\nUser-Agent: " .. agent .. "\r\n\r\n"
   if args[1] == "follow" then
-    if args[3] then
-      rest = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\n" .. table.concat(args, "\r\n", 3) .. "\r\n\r\n"
-    end
+    rest = " HTTP/1.1\r\nHost: " .. wrk.host .. "\r\n" .. table.concat(args, "\r\n", 3) .. "\r\n\r\n"
     local requests = {}
     for code in io.lines(args[2]) do
       requests[#requests + 1] = "GET /" .. code .. rest

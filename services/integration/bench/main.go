@@ -21,9 +21,9 @@ import (
 )
 
 var (
-	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx")
+	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx; the part follow takes three times as many, of half the length")
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a pattern of the parts to run: follow, create, writer, owned, sustained, flood, size, mix, slow-kafka, overload")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, routed, size, restart, flood, tail, connections, create, writer, owned, sustained, mix, slow-kafka, overload")
 	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
 	against  = flag.String("against", "", "another shortline binary, such as an earlier release, to alternate plain redirects with")
 )
@@ -91,7 +91,8 @@ func run(ctx context.Context) (err error) {
 		name string
 		run  func() error
 	}{
-		{"follow", b.follow}, {"size", b.size}, {"flood", b.flood}, {"create", b.create}, {"writer", b.writer},
+		{"follow", b.follow}, {"routed", b.routed}, {"size", b.size}, {"restart", b.restart}, {"flood", b.flood}, {"tail", b.tail},
+		{"connections", b.kafkaConnections}, {"create", b.create}, {"writer", b.writer},
 		{"owned", b.owned}, {"sustained", b.sustained}, {"mix", b.mix}, {"slow-kafka", b.slowKafka}, {"overload", b.overload},
 	} {
 		if wanted.MatchString(part.name) && ctx.Err() == nil {
@@ -129,12 +130,23 @@ func startOnFirstCore(p *rig.Process) error {
 	return p.Start()
 }
 
+// withTwoProcs makes p run as it would on two cores, with a second thread that can be woken, though it gets one core.
+func withTwoProcs(p *rig.Process) *rig.Process {
+	p.Argv = append([]string{"env", "GOMAXPROCS=2"}, p.Argv...)
+	return p
+}
+
 func (b *bench) embedded() (*rig.Process, error) {
 	data, err := os.MkdirTemp(b.dir, "data")
 	if err != nil {
 		return nil, err
 	}
-	argv := slices.Concat([]string{b.binary, "serve", "--data", data, "--secret", rig.Secret}, limited["shorten"], limited["follow"])
-	p := rig.NewProcess(data, "serve", argv...)
+	p := b.serving(data)
 	return p, startOnFirstCore(p)
+}
+
+// serving returns a process for a data folder, which is not yet started.
+func (b *bench) serving(data string) *rig.Process {
+	argv := slices.Concat([]string{b.binary, "serve", "--data", data, "--secret", rig.Secret}, limited["shorten"], limited["follow"])
+	return rig.NewProcess(data, "serve", argv...)
 }

@@ -67,7 +67,17 @@ func (r *row) ratio(of func(sample) float64) string {
 	for i, s := range r.samples {
 		ratios = append(ratios, of(s)/of(r.baseline.samples[i]))
 	}
-	return fmt.Sprintf("%.2f", median(ratios))
+	return withSpread("%.2f", ratios)
+}
+
+// withSpread gives the median, and in brackets the range of the middle half of the values.
+func withSpread(verb string, values []float64) string {
+	if len(values) == 1 {
+		return fmt.Sprintf(verb, values[0])
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	quarter := len(sorted) / 4
+	return fmt.Sprintf(verb+" ("+verb+" to "+verb+")", median(sorted), sorted[quarter], sorted[len(sorted)-1-quarter])
 }
 
 func (r *results) print(w io.Writer) {
@@ -99,8 +109,10 @@ type contender struct {
 }
 
 // alternate runs each contender in turn, after a round that only warms them up.
-func alternate(contenders ...contender) error {
-	for round := range *rounds + 1 {
+func alternate(contenders ...contender) error { return alternateFor(*rounds, contenders...) }
+
+func alternateFor(rounds int, contenders ...contender) error {
+	for round := range rounds + 1 {
 		for _, c := range contenders {
 			s, err := c.run()
 			if err != nil {

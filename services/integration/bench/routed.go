@@ -45,7 +45,12 @@ func routedShape(i int) (map[string]any, string) {
 }
 
 // routed sets links with rules and forwarding against plain ones, on one edge and with the same requests.
-func (b *bench) routed(d *rig.Deployment, edge *rig.Process) error {
+func (b *bench) routed() error {
+	d, edge, _, err := b.edgeWith(hotLinks)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
 	manage := d.Add("manage")
 	if err := manage.Start(); err != nil {
 		return err

@@ -51,10 +51,10 @@ func (b *bench) writerOnStub(edge *row) error {
 			return nil
 		})
 	})
-	creating := b.creating(edge, shorten, connections)
-	if err = b.tailing(d, shorten, creating.run, drain); err == nil {
-		err = alternate(creating, contender{b.results.add("stored by a writer, in a stub that takes 5 ms", edge), drain})
+	if err := shortenSome(shorten); err != nil {
+		return err
 	}
+	err = alternate(b.creating(edge, shorten, connections), contender{b.results.add("stored by a writer, in a stub that takes 5 ms", edge), drain})
 	items, calls, stubErr := stub.Seen()
 	b.results.note("The writer sent the stub %d items, in %d batches and %d single puts.", items, calls["BatchExecuteStatement"], calls["PutItem"])
 	return errors.Join(err, stubErr)
@@ -116,24 +116,4 @@ func draining(d *rig.Deployment, shorten, writer *rig.Process, await func(links 
 		return sample{perSecond: count / took.Seconds(), cpu: time.Duration(float64(after-before) / count), memoryMB: memory},
 			errors.Join(commitErr, afterErr, writer.Pause())
 	}
-}
-
-// tailing notes what the first creates, and then their storing, cost a follow edge.
-func (b *bench) tailing(d *rig.Deployment, shorten *rig.Process, create, store func() (sample, error)) error {
-	follow := d.Add("follow", "--pending-mb=1024")
-	if err := follow.Start(); err != nil {
-		return err
-	}
-	defer follow.Kill()
-	idle, _, idleErr := serverOf(follow).usage()
-	warmErr := shortenSome(shorten)
-	_, createErr := create()
-	tailedCommands, _, commandsErr := serverOf(follow).usage()
-	_, storeErr := store()
-	tailedLinks, _, linksErr := serverOf(follow).usage()
-	count, countErr := shorten.Metric("shortline_creates_total")
-	micros := func(d time.Duration) float64 { return d.Seconds() * 1e6 / count }
-	b.results.note("Tailing cost a follow edge %.1f µs of CPU for each command, and %.1f µs for each link.",
-		micros(tailedCommands-idle), micros(tailedLinks-tailedCommands))
-	return errors.Join(idleErr, warmErr, createErr, commandsErr, storeErr, linksErr, countErr)
 }
