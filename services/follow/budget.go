@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
@@ -14,6 +15,8 @@ const (
 	maxReadsPerLookup = 3
 	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
 	refreshShare = 0.25
+	// The places use the whole budget as long as a read takes no more than a 25th of a second.
+	placesShare, leastPlaces = 25, 16
 )
 
 // missAllowance is how many lookups that find nothing a client may cause, and still go first.
@@ -25,7 +28,12 @@ var missAllowance = ratelimit.Rate{PerSecond: 1, Burst: 20}
 type budget struct {
 	// Every read is charged to all, and those of a favoured client to favoured as well.
 	all, favoured, refreshes *rate.Limiter
-	misses                   *ratelimit.Limiter[netip.Addr]
+	// attempts are the lookups that clients begin who are not favoured.
+	attempts *rate.Limiter
+	// places bound those that are reading at one time. A table that is slower than the budget would otherwise gather
+	// hundreds, which time out together and hold up the cached links.
+	places *semaphore.Weighted
+	misses *ratelimit.Limiter[netip.Addr]
 }
 
 func newBudget(readsPerSecond int) *budget {
@@ -35,6 +43,8 @@ func newBudget(readsPerSecond int) *budget {
 		// This burst outlasts the allowances of scanners that all start at once: of some thirty, at the default rate.
 		favoured:  rate.NewLimiter(limit, max(readsPerSecond*2/3, maxReadsPerLookup)),
 		refreshes: rate.NewLimiter(limit*refreshShare, readsPerSecond/10+1),
+		places:    semaphore.NewWeighted(int64(max(readsPerSecond/placesShare, leastPlaces))),
+		attempts:  rate.NewLimiter(limit, max(readsPerSecond/5, maxReadsPerLookup)),
 		misses:    ratelimit.New[netip.Addr](missAllowance),
 	}
 }
@@ -43,6 +53,12 @@ func newBudget(readsPerSecond int) *budget {
 // had come back empty.
 func (b *budget) favours(client netip.Addr) bool { return b.misses.Take(client, 1, time.Now()) == 0 }
 
+// isWorthALookup is asked before a lookup is begun. No more can read the table than this lets through, so it costs the
+// table nothing, and spares the edge a flood of lookups that would each find the budget spent.
+func (b *budget) isWorthALookup(client netip.Addr) bool {
+	return b.misses.Peek(client, time.Now()) == 0 || b.attempts.Allow()
+}
+
 // acquit is for a favoured lookup that has found its link.
 func (b *budget) acquit(client netip.Addr) { b.misses.Refund(client, time.Now()) }
 
@@ -50,6 +66,7 @@ func (b *budget) acquit(client netip.Addr) { b.misses.Refund(client, time.Now())
 type tab struct {
 	*budget
 	isFavoured bool
+	hasPlace   bool
 	paid       bool // the next read is paid for
 }
 
@@ -63,6 +80,11 @@ func (t *tab) limiter() *rate.Limiter {
 // open pays for the first read. It waits for the budget while ctx lasts, unless there is an old answer to give. Those
 // who wait would then take it all, so a share of refreshes runs up a debt instead.
 func (t *tab) open(ctx context.Context, hasOld bool) bool {
+	if !t.isFavoured && !hasOld {
+		if t.hasPlace = t.places.Acquire(ctx, 1) == nil; !t.hasPlace {
+			return false
+		}
+	}
 	if t.paid = t.limiter().Allow(); t.paid {
 		return true
 	}
@@ -71,6 +93,12 @@ func (t *tab) open(ctx context.Context, hasOld bool) bool {
 	}
 	t.paid = t.limiter().Wait(ctx) == nil
 	return t.paid
+}
+
+func (t *tab) close() {
+	if t.hasPlace {
+		t.places.Release(1)
+	}
 }
 
 // charge runs up a debt for a read that isn't paid for, so that a lookup that was let in can finish.

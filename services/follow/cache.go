@@ -108,8 +108,8 @@ func (c *cache) watch(name string) (settle func(found entry) (overtaken bool)) {
 //  3. The record of version 1 arrives. If it were cached, an outage of the table would bring it back.
 //
 // So the stripe remembers versions for longer than the cache keeps entries.
-func (c *cache) announce(l *link.Link, now time.Time) {
-	name, e := l.ID().String(), newEntry(hashLink, l, now)
+func (c *cache) announce(l *link.Link, encoded []byte, now time.Time) {
+	name, e := l.ID().String(), entry{kind: hashLink, freshUntil: now.Add(freshFor).UnixMicro(), body: encoded}
 	if l.Named() {
 		e.kind, e.freshUntil = announcedLink, 0
 	}

@@ -100,11 +100,11 @@ func TestALateRecordLeavesWhatTheTableHasSaid(t *testing.T) {
 	erased.Version = 2
 	erased.Erase()
 	c.watch(made.Code)(newEntry(hashLink, erased, now))
-	c.announce(made, now)
+	announce(c, made, now)
 	assert.EqualValues(t, 2, c.get(made.Code, now).version())
 
 	named := &link.Link{Code: "a", Url: first, Owner: "team", Version: 1}
 	c.watch("a")(newEntry(namedLink, named, now))
-	c.announce(named, now)
+	announce(c, named, now)
 	assert.True(t, c.get("a", now).fresh(now))
 }

@@ -111,15 +111,15 @@ func (f *feed) tail(ctx context.Context, reader *eventlog.Reader) {
 }
 
 func (f *feed) apply(records []eventlog.Record) {
-	now := f.now()
+	now, l := f.now(), new(link.Link)
 	for i := range records {
-		l, err := link.Decode(records[i].Value)
+		encoded, err := l.Redecode(records[i].Value)
 		if err != nil {
 			// Whatever it says of its code, the table says too.
 			f.cache.evict(string(records[i].Key))
 			continue
 		}
 		f.overrides.Observe(l)
-		f.cache.announce(l, now)
+		f.cache.announce(l, encoded, now)
 	}
 }

@@ -154,7 +154,7 @@ func TestAFloodOfNewLinksEvictsNoHotOne(t *testing.T) {
 	e, hot := w.edge(Config{}), w.store(w.Command(first))
 	require.Equal(t, []any{first, first}, []any{e.shows(hot.Code), e.shows(hot.Code)})
 	for i := range 50_000 {
-		e.resolver.cache.announce(&link.Link{Code: fmt.Sprint("new", i), Url: second, Version: 1}, time.Now())
+		announce(e.resolver.cache, &link.Link{Code: fmt.Sprint("new", i), Url: second, Version: 1}, time.Now())
 	}
 	e.Break(dt.Table...)
 	assert.Equal(t, []any{first, 503, second}, []any{e.shows(hot.Code), e.shows("new0"), e.shows("new49999")})
@@ -225,7 +225,7 @@ func cachedRequest(t testing.TB, patterns ...string) func() {
 	target := []byte(l.Code)
 	return func() {
 		ctx.Response.Reset()
-		if !e.serveCached(&ctx, target) || ctx.Response.StatusCode() != 302 {
+		if !e.serveAtOnce(&ctx, target) || ctx.Response.StatusCode() != 302 {
 			t.Fatal(ctx.Response.StatusCode())
 		}
 	}

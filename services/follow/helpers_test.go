@@ -139,3 +139,5 @@ func (w world) commitAll() {
 		}
 	}))
 }
+
+func announce(c *cache, l *link.Link, now time.Time) { c.announce(l, l.AppendTo(nil), now) }

@@ -62,13 +62,9 @@ func (l *lookup) steps() finding {
 	if old.fresh(l.now()) {
 		return finding{entry: old, source: l.sources.cache}
 	}
+	defer l.tab.close()
 	if !l.admit(old.kind != noEntry) {
-		// An owned link's command may be a repeat that lacks its password. Only an outage is a reason to take that risk.
-		pending := l.pending.Peek(l.id)
-		if link.GistOf(pending).Named && !l.table.Failing() {
-			pending = nil
-		}
-		return l.withoutTable(l.id, pending)
+		return l.withoutBudget(l.id)
 	}
 
 	// 3. The index. It may be from before a takedown, so it counts only together with the overrides.
@@ -122,6 +118,16 @@ func (l *lookup) found(stored *link.Link, source prometheus.Counter) finding {
 		e.kind = namedLink
 	}
 	return finding{entry: e, source: source, fromTable: true}
+}
+
+// withoutBudget is for a lookup that may not read the table.
+func (r *resolver) withoutBudget(id link.ID) finding {
+	// An owned link's command may be a repeat that lacks its password. Only an outage is a reason to take that risk.
+	pending := r.pending.Peek(id)
+	if link.GistOf(pending).Named && !r.table.Failing() {
+		pending = nil
+	}
+	return r.withoutTable(id, pending)
 }
 
 // withoutTable prefers an old entry to a pending command, which may be the loser of a collision with it.

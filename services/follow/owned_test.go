@@ -57,7 +57,7 @@ func TestAFloodOfOwnedLinksNeitherEvictsOthersNorStopsTheirCaching(t *testing.T)
 	lookup := e.showsLater("a")
 	<-reached
 	for i := range 50_000 {
-		e.resolver.cache.announce(&link.Link{Code: fmt.Sprint("new", i), Url: second, Owner: "team", Digest: "d", Version: 1}, time.Now())
+		announce(e.resolver.cache, &link.Link{Code: fmt.Sprint("new", i), Url: second, Owner: "team", Digest: "d", Version: 1}, time.Now())
 	}
 	release()
 	require.Equal(t, first, <-lookup)

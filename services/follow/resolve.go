@@ -103,20 +103,6 @@ func (r *resolver) resolve(id link.ID, client netip.Addr, now time.Time) (target
 	return target{id, link.GistOf(e.body), e.kind, e.body}, nil
 }
 
-// cached is resolve for a link that the cache has fresh, and that is not taken down. It never waits.
-func (r *resolver) cached(id link.ID, now time.Time) (found target, ok bool) {
-	usable := func(e entry) bool { return e.fresh(now) && !r.overrides.Takedown(id).TakenDown }
-	e := r.cache.get(id.String(), now)
-	if e.kind == otherSpelling && usable(e) {
-		id.Code = view(e.body)
-		e = r.cache.get(id.String(), now)
-	}
-	if e.kind == otherSpelling || !usable(e) {
-		return target{}, false
-	}
-	return target{id, link.GistOf(e.body), e.kind, e.body}, true
-}
-
 func (r *resolver) exact(id link.ID, client netip.Addr, now time.Time) (entry, error) {
 	takedown := r.overrides.Takedown(id)
 	if takedown.TakenDown && (now.Sub(takedown.Confirmed) < freshFor || r.confirmTakedown(own(id))) {

@@ -20,7 +20,7 @@ func (e *Edge) Register(mux *httpd.Mux) {
 	admitted := httpd.Admission{Serve: e.serveCode}
 	mux.HandleCodes(httpd.Route{
 		Admit:     func(*fasthttp.RequestCtx, []byte) httpd.Admission { return admitted },
-		WantsBody: mayHoldForm, MaxBodyBytes: maxFormBytes, AtOnce: e.serveCached,
+		WantsBody: mayHoldForm, MaxBodyBytes: maxFormBytes, AtOnce: e.serveAtOnce,
 	})
 	mux.Handle("", e.site.Root(nil))
 	mux.Handle("follow", e.serveFollow)
@@ -35,21 +35,6 @@ func (e *Edge) serveCode(ctx *fasthttp.RequestCtx, rest []byte) {
 	} else if mayTakeMethod := !v.preview && (ctx.IsPost() || e.keepsMethod()); mayTakeMethod || httpd.AllowReads(ctx) {
 		v.serve()
 	}
-}
-
-// serveCached serves /{code} if the cache has all that takes, and otherwise reports false.
-func (e *Edge) serveCached(ctx *fasthttp.RequestCtx, rest []byte) bool {
-	v := visit{Edge: e, ctx: ctx, domain: e.site.DomainOf(ctx), address: parseAddress(rest), direct: true}
-	if v.preview || v.leadsNowhere() {
-		return false
-	}
-	// A guard may have to ask the table.
-	if v.found, v.isCached = e.resolver.cached(v.id(), e.resolver.now()); !v.isCached || v.found.Guarded() {
-		return false
-	}
-	e.resolver.sources.cache.Inc()
-	v.serve()
-	return true
 }
 
 // serveFollow serves /follow/{code or short URL}.

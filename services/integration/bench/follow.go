@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -43,13 +44,6 @@ func (b *bench) follow() error {
 	}
 	defer stop()
 	wideEdge := withTwoProcs(d.Add("follow", limited["follow"]...))
-	folder, wideFolder := b.serving(filepath.Join(b.dir, "folder")), withTwoProcs(b.serving(filepath.Join(b.dir, "wide-folder")))
-	for _, p := range []*rig.Process{folder, wideFolder} {
-		defer p.Kill()
-		if err := startWithLinks(p, links); err != nil {
-			return err
-		}
-	}
 	if err := startOnFirstCore(wideEdge); err != nil {
 		return err
 	}
@@ -61,7 +55,6 @@ func (b *bench) follow() error {
 	err = alternateFor(3**rounds,
 		row("an edge on Kafka, clicks published", kept, edge), row("an edge, GOMAXPROCS=2", kept, wideEdge),
 		b.following(kept, nginx, links),
-		row("a data folder, clicks stored too", kept, folder), row("a data folder, GOMAXPROCS=2", kept, wideFolder),
 		row("an edge, a new connection for each", opened, edge, closing), b.following(opened, nginx, links, closing),
 		row("an edge, GOMAXPROCS=2, a new connection for each", opened, wideEdge, closing),
 	)
@@ -71,6 +64,37 @@ func (b *bench) follow() error {
 	dropped, metricErr := edge.Metric("shortline_clicks_dropped_total")
 	b.results.note("Clicks dropped by the edge: %.0f.", dropped)
 	return errors.Join(err, metricErr)
+}
+
+// folder is follow for a data folder, which also stores the clicks. It does so only now and then, which a median would hide.
+func (b *bench) folder() error {
+	defer b.halveRuns()()
+	links, err := b.newLinkSet(hotLinks)
+	if err != nil {
+		return err
+	}
+	nginx, stop, err := b.startNginx(links)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	base := b.results.add("nginx again, beside the data folder", nil)
+	contenders := []contender{b.following(base, nginx, links)}
+	for i, p := range []*rig.Process{b.serving(filepath.Join(b.dir, "folder")), withTwoProcs(b.serving(filepath.Join(b.dir, "wide-folder")))} {
+		defer p.Kill()
+		if err := startWithLinks(p, links); err != nil {
+			return err
+		}
+		r := b.results.add(fmt.Sprint("a data folder, clicks stored too, GOMAXPROCS=", i+1), base)
+		contenders = append(contenders, alone(p, b.following(r, serverOf(p), links)))
+	}
+	if err := alternateFor(3**rounds, contenders...); err != nil {
+		return err
+	}
+	for _, c := range contenders[1:] {
+		b.results.note("Over all rounds together, %s, took %.2f times nginx's CPU for a redirect.", c.name, c.meanCPU()/base.meanCPU())
+	}
+	return nil
 }
 
 // startWithLinks starts a data folder, and returns once it has stored the links.

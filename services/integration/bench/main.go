@@ -21,9 +21,9 @@ import (
 )
 
 var (
-	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx; the part follow takes three times as many, of half the length")
+	rounds   = flag.Int("rounds", 5, "how often to alternate with nginx; the parts follow, folder, flood and tail take three times as many, of half the length")
 	duration = flag.Duration("duration", 4*time.Second, "the length of one run")
-	only     = flag.String("only", "", "a pattern of the parts to run: follow, routed, size, restart, flood, tail, connections, create, writer, owned, sustained, mix, slow-kafka, overload")
+	only     = flag.String("only", "", "a pattern of the parts to run: follow, folder, routed, size, restart, flood, tail, connections, create, writer, owned, sustained, mix, slow-kafka, overload")
 	binary   = flag.String("binary", "", "a shortline binary to measure, instead of a build of this tree")
 	against  = flag.String("against", "", "another shortline binary, such as an earlier release, to alternate plain redirects with")
 )
@@ -91,7 +91,7 @@ func run(ctx context.Context) (err error) {
 		name string
 		run  func() error
 	}{
-		{"follow", b.follow}, {"routed", b.routed}, {"size", b.size}, {"restart", b.restart}, {"flood", b.flood}, {"tail", b.tail},
+		{"follow", b.follow}, {"folder", b.folder}, {"routed", b.routed}, {"size", b.size}, {"restart", b.restart}, {"flood", b.flood}, {"tail", b.tail},
 		{"connections", b.kafkaConnections}, {"create", b.create}, {"writer", b.writer},
 		{"owned", b.owned}, {"sustained", b.sustained}, {"mix", b.mix}, {"slow-kafka", b.slowKafka}, {"overload", b.overload},
 	} {

@@ -50,6 +50,15 @@ func (r *row) median(of func(sample) float64) float64 {
 	return median(values)
 }
 
+// meanCPU is the seconds of CPU for a request, over all runs.
+func (r *row) meanCPU() float64 {
+	var seconds, requests float64
+	for _, s := range r.samples {
+		seconds, requests = seconds+s.cpu.Seconds()*float64(s.requests), requests+float64(s.requests)
+	}
+	return seconds / requests
+}
+
 // millis is empty for work that has no answers to time.
 func (r *row) millis(of func(sample) time.Duration) string {
 	if ms := r.median(func(s sample) float64 { return of(s).Seconds() * 1e3 }); ms > 0 {

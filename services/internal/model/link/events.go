@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 )
@@ -83,6 +85,25 @@ func Decode(value []byte) (*Link, error) {
 		return nil, fmt.Errorf("%w: not a valid link", event.ErrCorrupt)
 	}
 	return l, nil
+}
+
+// Redecode is Decode for a reader of every record, which would otherwise spend its time on allocating and encoding again. It
+// overwrites l, and also returns the link in the encoding that GistOf reads, which may point into value.
+func (l *Link) Redecode(value []byte) (encoded []byte, err error) {
+	const formatField, linkField = 1, 3 // of Event
+	first, format, _, rest := nextField(value)
+	second, _, encoded, rest := nextField(rest)
+	if first == formatField && second == linkField && len(rest) == 0 && proto.Unmarshal(encoded, l.Message()) == nil &&
+		(format == 1 || format == uint64(l.Format())) && l.isStorable() {
+		return encoded, nil
+	}
+	// The record is not laid out as Event does it, or something is wrong with it.
+	decoded, err := Decode(value)
+	if err != nil {
+		return nil, err
+	}
+	encoded = decoded.AppendTo(nil)
+	return encoded, proto.Unmarshal(encoded, l.Message())
 }
 
 // isStorable keeps out what the table would refuse for ever, and what must never be a Location. It doesn't

@@ -46,7 +46,7 @@ type conn struct {
 
 	read, write deadline
 	reads       uint
-	redirects   int  // in a row
+	forLane     bool // the last request was for the route that the express lane serves
 	crowdedOut  bool // a read has failed for lack of room, a cause that fasthttp's errors don't always keep
 }
 
@@ -113,7 +113,7 @@ func (c *conn) Read(p []byte) (int, error) {
 		return 0, errNoRoom
 	}
 	c.releaseIfIdle()
-	if c.idle && c.redirects >= redirectsBeforeReturn {
+	if c.idle && c.forLane {
 		if passed, isPassed := c.Conn.(*passedConn); isPassed && passed.giveBack() {
 			return 0, io.EOF
 		}

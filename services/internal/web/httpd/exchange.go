@@ -114,10 +114,7 @@ func (m *Mux) finish(ctx *fasthttp.RequestCtx, r *route, began time.Time, panick
 			refuseUnreadable(ctx, errNoRoom)
 		}
 	}
-	const redirectClass = 3
-	if c.redirects++; r.AtOnce == nil || ctx.Response.StatusCode()/100 != redirectClass {
-		c.redirects = 0
-	}
+	c.forLane = r.AtOnce != nil
 	m.conclude(ctx, r, began)
 }
 

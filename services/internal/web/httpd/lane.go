@@ -24,7 +24,7 @@ const (
 // core answers the requests that need no waiting.
 //
 // At any other request it passes the connection on, with the bytes that it has read. To the server it is the listener
-// that those connections come from. The server gives one back once that is asking for redirects again.
+// that those connections come from. The server gives one back after each request for a link.
 type lane struct {
 	mux    *Mux
 	server *fasthttp.Server // for its timeouts

@@ -1,21 +1,20 @@
 package httpd
 
 import (
-	"bytes"
 	"errors"
-	"maps"
 	"net/netip"
 	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 )
 
 const (
-	// longestTurn is how long a loop keeps its core before other goroutines have theirs.
+	// longestTurn is how long a loop keeps its core before other goroutines have their turn. For a busy spell after each
+	// crowd it is also how long they keep it.
 	longestTurn = 2 * time.Millisecond
+	busySpell   = 100 * time.Millisecond
 	// Being woken costs as much as a redirect. So a loop that finds a crowd of requests takes more to be coming, and
 	// lets them gather for a moment, unless it has had plenty. A quiet server never makes a request wait.
 	crowd, plenty = 3, 24
@@ -48,13 +47,13 @@ type loop struct {
 	clients map[int]*client // by socket
 	most    int
 	ready   []int
-	request [expressHeadBytes]byte
+	group   group
 
 	// The first loop also accepts. It pauses while the process is out of file descriptors.
 	listener int
-	paused   bool
+	resumeAt time.Time // zero unless it has paused
 
-	mustShed, stopping atomic.Bool
+	woken, mustShed, stopping atomic.Bool
 
 	mu       sync.Mutex
 	arrivals []*client // adopted, and not yet among the clients
@@ -77,8 +76,11 @@ func (l *loop) adopt(c *client) bool {
 	return true
 }
 
-// wake makes the loop tidy now. It fails only for a loop that has ended.
-func (l *loop) wake() { _ = l.poller.asFile.SetReadDeadline(epoch) }
+// wake makes the loop tidy now.
+func (l *loop) wake() {
+	l.woken.Store(true)
+	_ = l.poller.asFile.SetReadDeadline(epoch) // fails only for a loop that has ended
+}
 
 func (l *loop) stop() {
 	l.mu.Lock()
@@ -88,39 +90,44 @@ func (l *loop) stop() {
 }
 
 func (l *loop) run() {
-	gate, err := l.poller.asFile.SyscallConn()
-	for err == nil {
-		interval := tidyInterval
-		if l.paused {
-			interval = acceptPause
+	var tidyAt, busyUntil time.Time
+	for !l.stopping.Load() {
+		crowded := l.takeTurn()
+		now := time.Now()
+		if l.woken.Swap(false) || !now.Before(tidyAt) {
+			tidyAt = l.tidy(now)
 		}
-		// The deadline is set before the look at stopping, or it could undo the wake that comes with a stop.
-		if err = l.poller.asFile.SetReadDeadline(time.Now().Add(interval)); err != nil || l.stopping.Load() {
-			break
+		if crowded {
+			busyUntil = now.Add(busySpell)
 		}
-		var turnErr error
-		err = gate.Read(func(uintptr) bool {
-			turnErr = l.takeTurn()
-			return turnErr != nil
-		})
-		if errors.Is(err, os.ErrDeadlineExceeded) || err == nil {
-			err = turnErr
+		// Go looks for readable sockets only when it has no goroutine left to run, so a backlog of lookups would hold
+		// up every cached link. A goroutine whose deadline has come goes ahead of them all.
+		wakeAt := tidyAt
+		if now.Before(busyUntil) {
+			wakeAt = now.Add(longestTurn)
 		}
-		l.tidy(time.Now(), interval == acceptPause)
-	}
-	if err != nil {
-		panic(err) // the poller is this loop's own, so only a bug can break it
+		if err := l.sleep(wakeAt); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			panic(err) // the poller is this loop's own, so only a bug can break it
+		}
 	}
 	l.drain()
 }
 
-// takeTurn serves until the requests thin out or its time is up.
-func (l *loop) takeTurn() error {
-	l.poller.shutGate()
-	for began := time.Now(); ; {
+// sleep returns when a socket can be read, when the loop is woken, or at the deadline.
+func (l *loop) sleep(deadline time.Time) error {
+	// The look at woken comes second, since this deadline may have replaced that of a wake.
+	if err := l.poller.asFile.SetReadDeadline(deadline); err != nil || l.woken.Load() || l.stopping.Load() {
+		return err
+	}
+	return l.poller.awaitReady()
+}
+
+// takeTurn serves until the requests thin out or its time is up, and reports whether it met a crowd.
+func (l *loop) takeTurn() (crowded bool) {
+	for began := time.Now(); ; crowded = true {
 		served := l.serveReady()
 		if served < crowd || time.Since(began) > longestTurn {
-			return l.poller.openGate()
+			return crowded || served >= crowd
 		}
 		if served < plenty {
 			doze(gatherTime)
@@ -133,12 +140,11 @@ func (l *loop) serveReady() (count int) {
 	l.ready = l.poller.appendReady(l.ready[:0])
 	l.takeArrivals()
 	now := l.express.beginRound()
-	for _, socket := range l.ready {
-		if socket == l.listener {
-			count += l.accept(now)
-		} else if c := l.clients[socket]; c != nil && l.serve(c, now) {
-			count++
-		}
+	for sockets := range slices.Chunk(l.ready, groupSize) {
+		count += l.serve(sockets, now)
+	}
+	if slices.Contains(l.ready, l.listener) {
+		count += l.accept(now)
 	}
 	if excess := len(l.clients) - l.most; excess > 0 {
 		l.evict(excess + l.most/spareFraction)
@@ -163,7 +169,8 @@ func (l *loop) accept(now time.Time) (count int) {
 	for ; count < acceptsAtOnce; count++ {
 		socket, peer, err := accept(l.listener)
 		if isShortage(err) {
-			l.paused = l.poller.unwatch(l.listener) == nil
+			_ = l.poller.unwatch(l.listener) // fails only if it has paused already
+			l.resumeAt = now.Add(acceptPause)
 			l.lane.shed()
 		}
 		if err != nil { // any other error means that no more are waiting, or was that one connection's
@@ -174,30 +181,6 @@ func (l *loop) accept(now time.Time) (count int) {
 		}
 	}
 	return count
-}
-
-// serve reports whether c had sent a request.
-func (l *loop) serve(c *client, now time.Time) bool {
-	size, err := receive(c.socket, l.request[:])
-	if size == 0 {
-		if !errors.Is(err, syscall.EAGAIN) {
-			l.close(c)
-		}
-		return false
-	}
-	answer, last := l.express.answer(l.request[:size], c.peer, l.stopping.Load())
-	if answer == nil {
-		l.pass(c, func(p *passedConn) { p.unread = bytes.Clone(l.request[:size]) })
-		return true
-	}
-	c.since, c.answered = now, true
-	switch sent, err := send(c.socket, answer, last); {
-	case sent < len(answer) && (err == nil || errors.Is(err, syscall.EAGAIN)):
-		l.pass(c, func(p *passedConn) { p.unsent, p.last = bytes.Clone(answer[sent:]), last })
-	case err != nil || last:
-		l.close(c)
-	}
-	return true
 }
 
 func (l *loop) forget(c *client) {
@@ -220,58 +203,4 @@ func (l *loop) pass(c *client, prepare func(*passedConn)) {
 	passed := l.lane.newPassedConn(c)
 	prepare(passed)
 	l.lane.pass(passed)
-}
-
-// evict closes the connections that have been silent for the longest.
-func (l *loop) evict(count int) {
-	oldestFirst := slices.SortedFunc(maps.Values(l.clients), func(a, b *client) int { return a.since.Compare(b.since) })
-	for _, c := range oldestFirst[:min(count, len(oldestFirst))] {
-		l.close(c)
-		l.lane.mux.room.evictions.Inc()
-	}
-}
-
-// tidy applies the server's timeouts, and does what the loop was woken for.
-func (l *loop) tidy(now time.Time, hasPaused bool) {
-	l.takeArrivals()
-	stalling := 0
-	for _, c := range l.clients {
-		switch waited := now.Sub(c.since); {
-		case c.answered && waited > l.lane.server.IdleTimeout:
-			l.close(c)
-		case !c.answered && waited > l.lane.server.ReadTimeout:
-			_, _ = send(c.socket, timeoutAnswer, true) // it is closed next in any case
-			l.close(c)
-		case waited > patience:
-			stalling++
-		}
-	}
-	if l.mustShed.Swap(false) && stalling > 0 {
-		l.evict(min(stalling, len(l.clients)/spareFraction+1))
-	}
-	if hasPaused {
-		l.paused = l.poller.watch(l.listener) != nil
-	}
-}
-
-// drain answers the requests that have arrived. As the server does, it then closes the kept connections, and gives the
-// new ones a few seconds to ask.
-func (l *loop) drain() {
-	if l.listener != noListener {
-		l.accept(time.Now())
-		hangUp(l.listener)
-		l.listener = noListener
-	}
-	l.takeArrivals()
-	for _, c := range l.clients {
-		l.serve(c, time.Now())
-	}
-	for _, c := range l.clients {
-		if c.answered {
-			l.close(c)
-		} else {
-			l.pass(c, func(*passedConn) {})
-		}
-	}
-	_ = l.poller.close() // nothing is left to do about a failure
 }

@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// redirectsBeforeReturn keeps a connection that mixes redirects with other requests from changing hands at each.
-const redirectsBeforeReturn = 3
-
 // passedConn is a connection that the lane has passed to the server.
 type passedConn struct {
 	*os.File

@@ -51,10 +51,23 @@ func (p *poller) setGate(operation int) error {
 	return syscall.EpollCtl(p.gate, operation, p.sockets, &syscall.EpollEvent{Events: syscall.EPOLLIN | syscall.EPOLLONESHOT})
 }
 
-func (p *poller) openGate() error { return p.setGate(syscall.EPOLL_CTL_MOD) }
-
-// shutGate takes the gate's one event.
-func (p *poller) shutGate() { p.take(p.gate) }
+// awaitReady returns when a socket may be ready, or fails at asFile's read deadline.
+func (p *poller) awaitReady() error {
+	raw, err := p.asFile.SyscallConn()
+	if err != nil {
+		return err
+	}
+	defer p.take(p.gate) // its one event, which shuts it
+	var gateErr error
+	opened := false
+	err = raw.Read(func(uintptr) (done bool) {
+		if done, opened = opened, true; !done {
+			gateErr = p.setGate(syscall.EPOLL_CTL_MOD)
+		}
+		return done || gateErr != nil
+	})
+	return cmp.Or(gateErr, err)
+}
 
 func (p *poller) watch(socket int) error {
 	return syscall.EpollCtl(p.sockets, syscall.EPOLL_CTL_ADD, socket, &syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(socket)})

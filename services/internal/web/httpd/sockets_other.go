@@ -16,8 +16,7 @@ type poller struct{ asFile *os.File }
 
 func newPoller() (*poller, error)         { return nil, errors.ErrUnsupported }
 func (*poller) close() error              { return errors.ErrUnsupported }
-func (*poller) openGate() error           { return errors.ErrUnsupported }
-func (*poller) shutGate()                 {}
+func (*poller) awaitReady() error         { return errors.ErrUnsupported }
 func (*poller) watch(int) error           { return errors.ErrUnsupported }
 func (*poller) unwatch(int) error         { return errors.ErrUnsupported }
 func (*poller) appendReady([]int) []int   { return nil }

@@ -1,0 +1,63 @@
+package follow
+
+import (
+	"errors"
+	"net/netip"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/web/httpd"
+)
+
+// serveAtOnce serves /{code} in the express lane, if that takes no waiting, and otherwise reports false. Beside cached
+// links it serves the refusals that a flood of unknown codes gets, since a goroutine for each would hold the links up.
+func (e *Edge) serveAtOnce(ctx *fasthttp.RequestCtx, rest []byte) bool {
+	v := visit{Edge: e, ctx: ctx, domain: e.site.DomainOf(ctx), address: parseAddress(rest), direct: true}
+	if v.preview || v.leadsNowhere() {
+		return false
+	}
+	now := e.resolver.now()
+	if v.found, v.isCached = e.resolver.cached(v.id(), now); v.isCached {
+		if v.found.Guarded() { // a guard may have to ask the table
+			return false
+		}
+		e.resolver.sources.cache.Inc()
+		v.serve()
+		return true
+	}
+	client := e.config.Proxies.Client(ctx)
+	if wait := e.limiter.Peek(client, ctx.Time()); wait > 0 {
+		httpd.TooMany(ctx, wait)
+		return true
+	}
+	if !e.resolver.turnsAway(v.id(), client, now) {
+		return false
+	}
+	if v.admit(1) {
+		e.resolver.sources.unsure.Inc()
+		v.refuseUnresolved(errUnsure)
+	}
+	return true
+}
+
+// cached is resolve for a link that the cache has fresh, and that is not taken down. It never waits.
+func (r *resolver) cached(id link.ID, now time.Time) (found target, ok bool) {
+	usable := func(e entry) bool { return e.fresh(now) && !r.overrides.Takedown(id).TakenDown }
+	e := r.cache.get(id.String(), now)
+	if e.kind == otherSpelling && usable(e) {
+		id.Code = view(e.body)
+		e = r.cache.get(id.String(), now)
+	}
+	if e.kind == otherSpelling || !usable(e) {
+		return target{}, false
+	}
+	return target{id, link.GistOf(e.body), e.kind, e.body}, true
+}
+
+// turnsAway reports whether the budget has no room for a lookup, and the edge has nothing of its own to answer with.
+func (r *resolver) turnsAway(id link.ID, client netip.Addr, now time.Time) bool {
+	return !r.budget.isWorthALookup(client) && !r.overrides.Takedown(id).TakenDown &&
+		r.cache.get(id.String(), now).kind == noEntry && errors.Is(r.withoutBudget(id).err, errUnsure)
+}
