@@ -17,8 +17,8 @@ const (
 	busySpell   = 100 * time.Millisecond
 	// Being woken costs as much as a redirect. So a loop that finds a crowd of requests takes more to be coming, and
 	// lets them gather for a moment, unless it has had plenty. A quiet server never makes a request wait.
-	crowd, plenty = 3, 24
-	gatherTime    = 100 * time.Microsecond
+	crowd, plenty = 3, 48
+	gatherTime    = 200 * time.Microsecond
 
 	tidyInterval = time.Second
 	// acceptsAtOnce keeps a flood of new connections from holding up the open ones.
