@@ -95,11 +95,17 @@ func deployOn(t *testing.T, binary string, server *backends.DynamoDB) *rig.Deplo
 	return d
 }
 
-// start gives the edges time limits that a busy machine can't reach: these tests are of answers, not of speed.
+// start gives the edges time limits that a busy machine can't reach: these tests are of answers, not of speed. The API's
+// limits are fixed, so a call that runs into them is sent again.
 func start(t *testing.T, d *rig.Deployment, service string, flags ...string) *rig.Process {
 	patient := map[string][]string{"shorten": {"--publish-timeout=5s"}, "follow": {"--lookup-timeout=5s"}}
 	p := d.Add(service, append(patient[service], flags...)...)
-	t.Cleanup(p.Kill)
+	p.RepeatsAPI = true
+	t.Cleanup(func() {
+		if p.Kill(); t.Failed() {
+			t.Logf("the log of %s ends:\n%s", p.Name, p.LogTail())
+		}
+	})
 	require.NoError(t, p.Start())
 	return p
 }
@@ -168,5 +174,7 @@ func logOf(t *testing.T, p *rig.Process) string {
 
 func requireStatus(t *testing.T, status int, answer rig.Answer) {
 	t.Helper()
-	require.Equal(t, status, answer.Status, "%s", answer.Body)
+	if madeEarlier := answer.Repeated && status == http.StatusCreated && answer.Status == http.StatusOK; !madeEarlier {
+		require.Equal(t, status, answer.Status, "%s", answer.Body)
+	}
 }

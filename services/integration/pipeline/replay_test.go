@@ -28,6 +28,7 @@ func makeHistory(t *testing.T, server *backends.DynamoDB) history {
 	writer := start(t, h.Deployment, "writer")
 	h.manage = start(t, h.Deployment, "manage")
 	h.codes = shortenAll(t, start(t, h.Deployment, "shorten"), h.urls)
+	require.NoError(t, h.AwaitWriter()) // dynalite takes one call at a time, so the next would wait behind the writer's
 	for _, alias := range []string{"Edited", "deleted"} {
 		requireStatus(t, http.StatusCreated, h.manage.API("POST", "/links", map[string]string{"url": h.urls[0], "alias": alias}))
 	}

@@ -17,7 +17,7 @@ const (
 	AdminKey = "the-admin-key-of-the-tests"
 )
 
-const requestTimeout = 15 * time.Second
+const requestTimeout, repeatGap = 15 * time.Second, 200 * time.Millisecond
 
 // transport is used with no http.Client, which would follow a redirect, and refuse a Location such as /100%/.
 // It drops an idle connection before a service would, since a request that met that close would get no answer.
@@ -29,6 +29,8 @@ type Answer struct {
 	Location string
 	Body     []byte
 	Header   http.Header
+	// Repeated is set if an earlier try got 503, and so may have done the work.
+	Repeated bool
 }
 
 // Code is the field code of a JSON body, or "".
@@ -118,5 +120,11 @@ func (p *Process) API(method, path string, body any) Answer {
 
 // APIAs calls a route under /api/v1 with key.
 func (p *Process) APIAs(key, method, path string, body any) Answer {
-	return send(method, p.URL()+"/api/v1"+path, body, key)
+	answer := send(method, p.URL()+"/api/v1"+path, body, key)
+	for giveUp := time.Now().Add(Patience); p.RepeatsAPI && answer.Status == http.StatusServiceUnavailable && time.Now().Before(giveUp); {
+		time.Sleep(repeatGap)
+		answer = send(method, p.URL()+"/api/v1"+path, body, key)
+		answer.Repeated = true
+	}
+	return answer
 }

@@ -64,6 +64,8 @@ type Process struct {
 	// Addr and Admin are its --listen and --admin-listen.
 	Addr, Admin string
 	LogFile     string
+	// RepeatsAPI makes API and APIAs send a request again while it gets 503, as every client is told to.
+	RepeatsAPI bool
 
 	cmd    *exec.Cmd
 	exited chan struct{}
