@@ -15,6 +15,11 @@ import (
 
 const partitions = 6
 
+// quickJVM also skips the checking of Kafka's own classes, since a run starts brokers dozens of times.
+var quickJVM = map[string]string{
+	"KAFKA_JVM_PERFORMANCE_OPTS": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
+}
+
 // cluster is three brokers, a table and the services, with a wire that can fail before each backend.
 type cluster struct {
 	*rig.Deployment
@@ -45,13 +50,13 @@ func startCluster(t *testing.T, binary, dir string) *cluster {
 		starting.Go(func() (err error) { binary, err = rig.Build(t.TempDir()); return err })
 	}
 	starting.Go(func() (err error) {
-		if c.table, err = backends.StartDynamoDB(t.Context()); err == nil {
+		if c.table, err = backends.StartDynoxide(t.Context()); err == nil {
 			t.Cleanup(func() { assert.NoError(t, c.table.Close()) })
 		}
 		return err
 	})
 	starting.Go(func() (err error) {
-		c.kafka, err = backends.StartKafka(t.Context(), backends.KafkaOptions{Brokers: 3, Advertise: func(direct string) (string, error) {
+		c.kafka, err = backends.StartKafka(t.Context(), backends.KafkaOptions{Brokers: 3, Env: quickJVM, Advertise: func(direct string) (string, error) {
 			wire, err := newWire(t, direct)
 			if err != nil {
 				return "", err

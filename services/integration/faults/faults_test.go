@@ -38,9 +38,9 @@ const maxRounds = 12
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	// The brokers and the table share the machine. Higher rates leave two slow cores no room to recover from a fault.
-	least, perSecond, holdFor := Least{Creates: 1000, Faults: 20, Owned: 10}, 25, time.Second
+	least, perSecond, holdFor := Least{Creates: 1000, Faults: 20, Owned: 10}, 32, time.Second
 	if *long {
-		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100, Owned: 100}, 100, 3*time.Second
+		least, perSecond, holdFor = Least{Creates: 100_000, Faults: 100, Owned: 100}, 128, 3*time.Second
 	}
 	chosen, err := regexp.Compile(*only)
 	require.NoError(t, err, "-only")

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -61,7 +62,7 @@ func (p *tableProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	if strings.HasPrefix(r.URL.Path, managePath) {
 		r.URL.Path = "/"
-		p.noteDirect(body)
+		p.noteDirect(itemsIn(body))
 	}
 	switch {
 	case p.throttled.Load() && rand.N(10) < 7:
@@ -73,37 +74,66 @@ func (p *tableProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		p.forward.ServeHTTP(w, r)
 	default:
-		if bytes.Contains(body, []byte(`"code":{`)) {
-			p.remember(body)
-		}
+		p.remember(itemsIn(body))
 		p.forward.ServeHTTP(w, r)
 	}
 }
 
-func (p *tableProxy) remember(put []byte) {
-	var whole struct{ Item json.RawMessage }
-	var item struct{ Code struct{ S string } }
-	if json.Unmarshal(put, &whole) != nil || json.Unmarshal(whole.Item, &item) != nil {
-		return
+// item has each attribute's value by its type, such as "S".
+type item map[string]map[string]any
+
+func (i item) text(attribute, kind string) string {
+	text, _ := i[attribute][kind].(string)
+	return text
+}
+
+var attributeName = regexp.MustCompile(`'(\w+)':\?`)
+
+// itemsIn returns what a request puts, alone or in a batch of PartiQL inserts.
+func itemsIn(body []byte) (items []item) {
+	var request struct {
+		Item       item
+		Statements []struct {
+			Statement  string
+			Parameters []map[string]any
+		}
 	}
+	if json.Unmarshal(body, &request) != nil {
+		return nil
+	}
+	if request.Item != nil {
+		return []item{request.Item}
+	}
+	for _, insert := range request.Statements {
+		inserted := item{}
+		for i, name := range attributeName.FindAllStringSubmatch(insert.Statement, len(insert.Parameters)) {
+			inserted[name[1]] = insert.Parameters[i]
+		}
+		items = append(items, inserted)
+	}
+	return items
+}
+
+func (p *tableProxy) remember(items []item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, known := p.first[item.Code.S]; !known {
-		p.first[item.Code.S] = indexed{time.Now(), whole.Item}
+	for _, put := range items {
+		code := put.text("code", "S")
+		if _, known := p.first[code]; code != "" && !known {
+			encoded, _ := json.Marshal(put) // it has just been decoded
+			p.first[code] = indexed{time.Now(), encoded}
+		}
 	}
 }
 
-func (p *tableProxy) noteDirect(body []byte) {
-	var put struct {
-		Item struct{ Title, Version struct{ S, N string } }
-	}
-	if json.Unmarshal(body, &put) != nil || put.Item.Version.N != "1" {
-		return
-	}
+func (p *tableProxy) noteDirect(items []item) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if _, known := p.direct[put.Item.Title.S]; !known {
-		p.direct[put.Item.Title.S] = time.Now()
+	for _, put := range items {
+		title := put.text("title", "S")
+		if _, known := p.direct[title]; put.text("version", "N") == "1" && !known {
+			p.direct[title] = time.Now()
+		}
 	}
 }
 

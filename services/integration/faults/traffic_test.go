@@ -17,13 +17,16 @@ import (
 )
 
 const (
-	creators, owners, senders, clickers = 16, 2, 2, 2
-	burstClients                        = 16
+	owners, senders, clickers = 2, 2, 2
+	// The creators all go at once, on a beat. That makes them race, and lets them share requests to the backends, without
+	// which two cores could not carry the long run.
+	beatsPerSecond = 4
+	burstClients   = 16
 	// A quicker retry would swell the report's share of 503s.
 	burstRetryGap    = 250 * time.Millisecond
-	changesPerSecond = 28
-	sendsPerSecond   = 12
-	clicksPerSecond  = 50
+	changesPerSecond = 14
+	sendsPerSecond   = 8
+	clicksPerSecond  = 25
 )
 
 // traffic is the clients, and their record of what they saw.
@@ -137,7 +140,13 @@ func (tr *traffic) run(ctx context.Context, seed uint64, createsPerSecond int) {
 			})
 		}
 	}
-	start(creators, createsPerSecond, func(random *rand.Rand, _ *rate.Limiter) { tr.createAndFollow(random) })
+	for range createsPerSecond / beatsPerSecond {
+		start(1, 2*beatsPerSecond, func(random *rand.Rand, _ *rate.Limiter) {
+			const beat = time.Second / beatsPerSecond
+			time.Sleep(time.Until(time.Now().Truncate(beat).Add(beat)))
+			tr.createAndFollow(random)
+		})
+	}
 	start(owners, changesPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.liveALife(ctx, random, pace) })
 	start(senders, sendsPerSecond, func(random *rand.Rand, pace *rate.Limiter) { tr.sendAndChange(ctx, random, pace) })
 	start(clickers, clicksPerSecond, func(random *rand.Rand, _ *rate.Limiter) {
