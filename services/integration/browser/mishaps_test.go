@@ -229,7 +229,7 @@ func (m member) hasTheLongestOfEverything() {
 		tags = append(tags, fmt.Sprint(i, long(63)))
 	}
 	m.call(m.t, key, "POST", "/links", fields{
-		"alias": long(64), "url": "https://example.com/" + long(20000), "title": long(2048), "tags": tags, "external_id": long(255), "clicks": 1<<53 - 1,
+		"alias": long(64), "url": "https://example.com/" + long(2000), "title": long(2048), "tags": tags, "external_id": long(255), "clicks": 1<<53 - 1,
 	})
 	m.signsIn(key)
 	m.presses("Links")

@@ -6,7 +6,8 @@ window.probe = {
   squeeze: (text) => text.replace(/\s+/g, " ").trim(),
   text: () => probe.squeeze(probe.scope().innerText),
   texts: (selector) => probe.all(selector).map((element) => probe.squeeze(element.innerText)).join(" | "),
-  isIdle: () => Boolean(document.querySelector("h1")) && !document.querySelector("#waiting.on, .loading, [aria-busy]"),
+  isIdle: () => Boolean(document.querySelector("h1")) && !document.querySelector("#waiting.on, .loading, [aria-busy]")
+    && [...document.images].every((image) => image.complete),
 
   /** The last control with this label, since a rule's come after the link's own. */
   control: (label) => probe.all("input, select, textarea").findLast((control) => (control.ariaLabel ?? control.labels[0]?.innerText) === label),
