@@ -20,8 +20,8 @@ const (
 )
 
 // lane is the express lane, which stands in front of fasthttp's server. A goroutine for each connection costs a
-// redirect more than all else that the process does for it. So the lane accepts the connections, and a loop for each
-// core answers the requests that need no waiting.
+// redirect more than all else that the process does for it. So the lane accepts the connections, and loops, one for each
+// core at most, answer the requests that need no waiting.
 //
 // At any other request it passes the connection on, with the bytes that it has read. To the server it is the listener
 // that those connections come from. The server gives one back after each request for a link.
@@ -30,7 +30,7 @@ type lane struct {
 	server *fasthttp.Server // for its timeouts
 	addr   net.Addr
 	loops  []*loop
-	turn   atomic.Uint32 // picks the loop for the next connection
+	turn   atomic.Uint32 // picks a loop when all are full
 	passed chan net.Conn
 
 	running sync.WaitGroup
@@ -46,12 +46,12 @@ func openLane(listener *net.TCPListener, mux *Mux, server *fasthttp.Server) (_ *
 		}
 	}()
 	cores := runtime.GOMAXPROCS(0)
-	for range cores {
+	for number := range cores {
 		p, err := newPoller()
 		if err != nil {
 			return nil, err
 		}
-		l.loops = append(l.loops, newLoop(l, p, mux.room.whole.size/laneConnectionBytes/cores))
+		l.loops = append(l.loops, newLoop(l, number, p, mux.room.whole.size/laneConnectionBytes/cores))
 	}
 	socket, err := duplicateOf(listener)
 	if err != nil {
@@ -89,10 +89,8 @@ func onSocket(c syscall.Conn, do func(socket int) error) error {
 	return errors.Join(err, doErr)
 }
 
-// admit gives a client to the next loop. If that has stopped, it reports false, and the socket is still the caller's.
-func (l *lane) admit(c *client) bool {
-	return l.loops[l.turn.Add(1)%uint32(len(l.loops))].adopt(c)
-}
+// admit gives a client to a loop. If that has stopped, it reports false, and the socket is still the caller's.
+func (l *lane) admit(c *client) bool { return l.pick().adopt(c) }
 
 // pass hands a connection to the server, without waiting.
 func (l *lane) pass(c *passedConn) {

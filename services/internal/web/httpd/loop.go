@@ -42,6 +42,7 @@ type client struct {
 // loop serves its share of the lane's connections on one goroutine, which alone reads, writes and closes them.
 type loop struct {
 	lane    *lane
+	number  int
 	poller  *poller
 	express *express
 	clients map[int]*client // by socket
@@ -53,14 +54,20 @@ type loop struct {
 	listener int
 	resumeAt time.Time // zero unless it has paused
 
+	// worked is how long it has served since its load was measured.
+	worked   time.Duration
+	measured time.Time
+
+	// size counts the arrivals too.
+	size, load                atomic.Int32
 	woken, mustShed, stopping atomic.Bool
 
 	mu       sync.Mutex
 	arrivals []*client // adopted, and not yet among the clients
 }
 
-func newLoop(l *lane, p *poller, most int) *loop {
-	return &loop{lane: l, poller: p, express: newExpress(l.mux), clients: map[int]*client{}, most: max(most, 1), listener: noListener}
+func newLoop(l *lane, number int, p *poller, most int) *loop {
+	return &loop{lane: l, number: number, poller: p, express: newExpress(l.mux), clients: map[int]*client{}, most: max(most, 1), listener: noListener}
 }
 
 // adopt is for any goroutine.
@@ -70,6 +77,7 @@ func (l *loop) adopt(c *client) bool {
 	if l.stopping.Load() || l.poller.watch(c.socket) != nil {
 		return false
 	}
+	l.size.Add(1)
 	if l.arrivals = append(l.arrivals, c); len(l.arrivals) == arrivalsUnseen {
 		l.wake()
 	}
@@ -97,6 +105,7 @@ func (l *loop) run() {
 		if l.woken.Swap(false) || !now.Before(tidyAt) {
 			tidyAt = l.tidy(now)
 		}
+		l.balance(now)
 		if crowded {
 			busyUntil = now.Add(busySpell)
 		}
@@ -149,6 +158,7 @@ func (l *loop) serveReady() (count int) {
 	if excess := len(l.clients) - l.most; excess > 0 {
 		l.evict(excess + l.most/spareFraction)
 	}
+	l.worked += time.Since(now)
 	return count
 }
 
@@ -185,6 +195,7 @@ func (l *loop) accept(now time.Time) (count int) {
 
 func (l *loop) forget(c *client) {
 	delete(l.clients, c.socket)
+	l.size.Add(-1)
 	l.lane.mux.laneConnections.Dec()
 }
 
@@ -197,9 +208,14 @@ func (l *loop) close(c *client) {
 	hangUp(c.socket)
 }
 
-func (l *loop) pass(c *client, prepare func(*passedConn)) {
+// release leaves the socket open, for another to take.
+func (l *loop) release(c *client) {
 	l.forget(c)
 	_ = l.poller.unwatch(c.socket) // fails only for a socket that isn't watched
+}
+
+func (l *loop) pass(c *client, prepare func(*passedConn)) {
+	l.release(c)
 	passed := l.lane.newPassedConn(c)
 	prepare(passed)
 	l.lane.pass(passed)

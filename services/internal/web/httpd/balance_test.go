@@ -1,0 +1,75 @@
+package httpd
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// The test plays the loops' goroutines, so that it can say how long each has worked.
+func TestConnectionsSpreadOnlyWhileOneLoopCannotKeepUp(t *testing.T) {
+	if !hasExpressLane {
+		t.Skip("this system has no express lane")
+	}
+	r := newRedirector()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	r.t, r.addr = t, listener.Addr().String()
+	l := &lane{mux: r.Mux, server: newServer(r.Mux), passed: make(chan net.Conn, passedConnections)}
+	for number := range 3 {
+		p, err := newPoller()
+		require.NoError(t, err)
+		l.loops = append(l.loops, newLoop(l, number, p, 100))
+		defer l.loops[number].drain()
+	}
+	var visitors []visitor
+	for range 16 {
+		visitors = append(visitors, r.dial())
+		accepted, err := listener.Accept()
+		require.NoError(t, err)
+		socket, err := duplicateOf(accepted.(*net.TCPConn))
+		require.NoError(t, errors.Join(err, accepted.Close()))
+		require.True(t, l.admit(&client{socket: socket, peer: netip.MustParseAddr("127.0.0.1"), answered: true}))
+	}
+	now := time.Now()
+	// after gives each loop a load, and returns how many connections each has then. Each must still be answered.
+	after := func(loads ...time.Duration) (sizes []int) {
+		for i, each := range l.loops {
+			each.takeArrivals()
+			each.measured, each.worked = now.Add(-time.Second), loads[i]*time.Second/100
+			each.load.Store(int32(loads[i]))
+		}
+		for _, each := range l.loops {
+			each.balance(now)
+		}
+		answered := r.atOnce.Load() + int64(len(visitors))
+		for _, v := range visitors {
+			v.send(get("a"))
+		}
+		r.await("the answers", func() bool {
+			for _, each := range l.loops {
+				each.serveReady()
+			}
+			return r.atOnce.Load() == answered
+		})
+		for _, v := range visitors {
+			require.Equal(t, "a", v.reached())
+		}
+		for _, each := range l.loops {
+			sizes = append(sizes, len(each.clients))
+		}
+		return sizes
+	}
+	assert.Equal(t, []int{16, 0, 0}, after(85, 0, 0))
+	assert.Equal(t, []int{12, 4, 0}, after(100, 0, 0))
+	assert.Equal(t, []int{9, 4, 3}, after(100, 85, 0))
+	assert.Equal(t, []int{9, 4, 3}, after(100, 100, 100))
+	assert.Equal(t, []int{9, 4, 3}, after(50, 30, 20))
+	assert.Equal(t, []int{16, 0, 0}, after(20, 10, 10))
+}
