@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"errors"
 	"net/netip"
 	"time"
 
@@ -10,6 +9,9 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 )
+
+// maxAtOnceBytes leaves the rare long link to the server, which accounts for the memory of a large answer.
+const maxAtOnceBytes = 2 << 10
 
 // serveAtOnce serves /{code} in the express lane, if that takes no waiting, and otherwise reports false. Beside cached
 // links it serves the refusals that a flood of unknown codes gets, since a goroutine for each would hold the links up.
@@ -20,7 +22,7 @@ func (e *Edge) serveAtOnce(ctx *fasthttp.RequestCtx, rest []byte) bool {
 	}
 	now := e.resolver.now()
 	if v.found, v.isCached = e.resolver.cached(v.id(), now); v.isCached {
-		if v.found.Guarded() { // a guard may have to ask the table
+		if v.found.Guarded() || len(v.found.encoded) > maxAtOnceBytes { // a guard may have to ask the table
 			return false
 		}
 		e.resolver.sources.cache.Inc()
@@ -59,5 +61,5 @@ func (r *resolver) cached(id link.ID, now time.Time) (found target, ok bool) {
 // turnsAway reports whether the budget has no room for a lookup, and the edge has nothing of its own to answer with.
 func (r *resolver) turnsAway(id link.ID, client netip.Addr, now time.Time) bool {
 	return !r.budget.isWorthALookup(client) && !r.overrides.Takedown(id).TakenDown &&
-		r.cache.get(id.String(), now).kind == noEntry && errors.Is(r.withoutBudget(id).err, errUnsure)
+		r.cache.get(id.String(), now).kind == noEntry && !r.pending.MayHold(id)
 }

@@ -15,7 +15,7 @@ const (
 	maxReadsPerLookup = 3
 	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
 	refreshShare = 0.25
-	// The places use the whole budget as long as a read takes no more than a 25th of a second.
+	// At 1,000 reads a second there are 40 places, which use the whole budget if a read takes 40 ms or less.
 	placesShare, leastPlaces = 25, 16
 )
 
@@ -30,7 +30,7 @@ type budget struct {
 	all, favoured, refreshes *rate.Limiter
 	// attempts are the lookups that clients begin who are not favoured.
 	attempts *rate.Limiter
-	// places bound those that are reading at one time. A table that is slower than the budget would otherwise gather
+	// places bound how many of those read the table at one time. A table that is slower than the budget would otherwise gather
 	// hundreds, which time out together and hold up the cached links.
 	places *semaphore.Weighted
 	misses *ratelimit.Limiter[netip.Addr]
@@ -53,8 +53,8 @@ func newBudget(readsPerSecond int) *budget {
 // had come back empty.
 func (b *budget) favours(client netip.Addr) bool { return b.misses.Take(client, 1, time.Now()) == 0 }
 
-// isWorthALookup is asked before a lookup is begun. No more can read the table than this lets through, so it costs the
-// table nothing, and spares the edge a flood of lookups that would each find the budget spent.
+// isWorthALookup lets through as many lookups as the budget has reads. The rest of a flood would only find the budget
+// spent, after each had cost the edge several goroutines.
 func (b *budget) isWorthALookup(client netip.Addr) bool {
 	return b.misses.Peek(client, time.Now()) == 0 || b.attempts.Allow()
 }

@@ -64,7 +64,12 @@ func (l *lookup) steps() finding {
 	}
 	defer l.tab.close()
 	if !l.admit(old.kind != noEntry) {
-		return l.withoutBudget(l.id)
+		// An owned link's command may be a repeat that lacks its password. Only an outage is a reason to take that risk.
+		pending := l.pending.Peek(l.id)
+		if link.GistOf(pending).Named && !l.table.Failing() {
+			pending = nil
+		}
+		return l.withoutTable(l.id, pending)
 	}
 
 	// 3. The index. It may be from before a takedown, so it counts only together with the overrides.
@@ -118,16 +123,6 @@ func (l *lookup) found(stored *link.Link, source prometheus.Counter) finding {
 		e.kind = namedLink
 	}
 	return finding{entry: e, source: source, fromTable: true}
-}
-
-// withoutBudget is for a lookup that may not read the table.
-func (r *resolver) withoutBudget(id link.ID) finding {
-	// An owned link's command may be a repeat that lacks its password. Only an outage is a reason to take that risk.
-	pending := r.pending.Peek(id)
-	if link.GistOf(pending).Named && !r.table.Failing() {
-		pending = nil
-	}
-	return r.withoutTable(id, pending)
 }
 
 // withoutTable prefers an old entry to a pending command, which may be the loser of a collision with it.

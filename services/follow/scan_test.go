@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/netip"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -140,4 +141,29 @@ func TestOneAddressCanUseTheWholeBudget(t *testing.T) {
 		assert.Equal(t, map[int]int{302: len(links)}, followed.count)
 		assert.Equal(t, map[int]int{404: misses}, missed.count)
 	})
+}
+
+func TestAFloodIsRefusedAtOnceButForWhatTheEdgeKnows(t *testing.T) {
+	w := newWorld(t)
+	e := w.edge(Config{ReadsPerSecond: 1})
+	held, takenDown := w.Command(first), w.store(w.Command(second))
+	w.Send(held)
+	e.resolver.overrides.Observe(w.setTakenDown(takenDown.Code, true))
+	dt.Await(t, "the command", func() bool { return e.holdsPending(held.Code) == first })
+	client := netip.MustParseAddr("192.0.2.1")
+	atOnce := func(code string) int {
+		var ctx fasthttp.RequestCtx
+		if ctx.Init(new(fasthttp.Request), net.TCPAddrFromAddrPort(netip.AddrPortFrom(client, 1)), nil); !e.serveAtOnce(&ctx, []byte(code)) {
+			return 0
+		}
+		return ctx.Response.StatusCode()
+	}
+	assert.Zero(t, atOnce(unknown), "a client's first misses are looked up")
+	dt.Await(t, "a refusal", func() bool {
+		e.resolver.budget.favours(client)
+		return atOnce(unknown) == 503
+	})
+	for range 100 {
+		require.Equal(t, []int{0, 0}, []int{atOnce(held.Code), atOnce(takenDown.Code)})
+	}
 }

@@ -69,7 +69,7 @@ func (r *Reader) Next(ctx context.Context) (records []Record, err error) {
 		size += len(records[i].Value)
 	}
 	if r.gathered = (time.Time{}); size > 0 && size < trickleBytes {
-		r.gathered = time.Now().Truncate(gatherTime).Add(gatherTime) // on the beat, so that all readers share a fetch
+		r.gathered = time.Now().Truncate(gatherTime).Add(gatherTime) // all readers go on at the same moments, and share a fetch
 	}
 	return records, err
 }

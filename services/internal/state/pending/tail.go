@@ -61,6 +61,17 @@ func (t *Tail) Peek(id link.ID) []byte {
 	return encoded
 }
 
+// MayHold is false only if Peek would find nothing. It doesn't wait for a backlog that is taking in a read.
+func (t *Tail) MayHold(id link.ID) bool {
+	b := t.backlogs[PartitionOf(t.log, id).Index]
+	if !b.mu.TryLock() {
+		return true
+	}
+	defer b.mu.Unlock()
+	_, known := b.commands[id.String()]
+	return known
+}
+
 // Earliest returns the link of id's earliest pending command. With nil and no error, every command for id that was
 // answered before the call is in the table.
 func (t *Tail) Earliest(ctx context.Context, id link.ID) ([]byte, error) {

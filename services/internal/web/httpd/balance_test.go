@@ -4,12 +4,40 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"os"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestARequestThatComesBetweenTwoSleepsWakesTheLoop(t *testing.T) {
+	if !hasExpressLane {
+		t.Skip("this system has no express lane")
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	socket, err := duplicateOf(listener.(*net.TCPListener))
+	require.NoError(t, err)
+	defer hangUp(socket)
+	p, err := newPoller()
+	require.NoError(t, err)
+	defer p.close() //nolint:errcheck // the test is over
+	require.NoError(t, errors.Join(p.watch(socket), p.asFile.SetReadDeadline(time.Now().Add(10*time.Millisecond))))
+	require.ErrorIs(t, p.awaitReady(), os.ErrDeadlineExceeded)
+
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	defer conn.Close()
+	// While this waits for the network, Go's poller takes the news of the connection, which nobody is waiting for.
+	require.NoError(t, conn.SetReadDeadline(time.Now().Add(10*time.Millisecond)))
+	_, err = conn.Read([]byte{0})
+	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+	require.NoError(t, p.asFile.SetReadDeadline(time.Now().Add(10*time.Second)))
+	assert.NoError(t, p.awaitReady())
+}
 
 // The test plays the loops' goroutines, so that it can say how long each has worked.
 func TestConnectionsSpreadOnlyWhileOneLoopCannotKeepUp(t *testing.T) {

@@ -59,7 +59,8 @@ func (l *loop) deliver(x *exchange, now time.Time) {
 		return
 	}
 	x.since, x.answered = now, true
-	switch sent, err := send(x.socket, answer, x.last); {
+	// Only a client that has asked for the end sends no more. Another's next request would reset a held answer away.
+	switch sent, err := send(x.socket, answer, x.last && !l.stopping.Load()); {
 	case sent < len(answer) && (err == nil || errors.Is(err, syscall.EAGAIN)):
 		l.pass(x.client, func(p *passedConn) { p.unsent, p.last = bytes.Clone(answer[sent:]), x.last })
 	case err != nil || x.last:

@@ -70,7 +70,7 @@ func openLane(listener *net.TCPListener, mux *Mux, server *fasthttp.Server) (_ *
 	return l, nil
 }
 
-// duplicateOf returns the socket under c with a number of its own, which Go's poller doesn't watch and c's Close leaves open.
+// duplicateOf returns the socket under c with a file descriptor of its own, which Go's poller doesn't watch and c's Close leaves open.
 func duplicateOf(c syscall.Conn) (socket int, err error) {
 	err = onSocket(c, func(original int) (err error) {
 		socket, err = duplicate(original)

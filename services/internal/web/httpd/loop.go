@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// longestTurn is how long a loop keeps its core before other goroutines have their turn. For a busy spell after each
-	// crowd it is also how long they keep it.
-	longestTurn = 2 * time.Millisecond
-	busySpell   = 100 * time.Millisecond
-	// Being woken costs as much as a redirect. So a loop that finds a crowd of requests takes more to be coming, and
-	// lets them gather for a moment, unless it has had plenty. A quiet server never makes a request wait.
+	// Being woken costs as much as a redirect. So a loop that finds a crowd of requests expects more, and lets them
+	// gather for a moment, unless it has found plenty. A quiet server never makes a request wait.
 	crowd, plenty = 3, 48
 	gatherTime    = 200 * time.Microsecond
+	// longestTurn is how long a loop keeps its core before it lets other goroutines run. For a busy spell after each
+	// crowd, the loop asks for the core back after the same time.
+	longestTurn = 2 * time.Millisecond
+	busySpell   = 100 * time.Millisecond
 
 	tidyInterval = time.Second
 	// acceptsAtOnce keeps a flood of new connections from holding up the open ones.
@@ -35,7 +35,7 @@ type client struct {
 	since  time.Time // when it was opened, or last answered
 	// answered tells a kept connection from a new one.
 	answered bool
-	// givenBack is set if it has come from the server.
+	// givenBack is set if it has come back from the server.
 	givenBack bool
 }
 
@@ -201,7 +201,8 @@ func (l *loop) forget(c *client) {
 
 func (l *loop) close(c *client) {
 	l.forget(c)
-	// The poller drops a socket when its last number is closed. For one that was given back, the server's may be the last.
+	// The poller drops a socket when its last file descriptor is closed. The server may still have one for a
+	// connection that it has given back.
 	if c.givenBack {
 		_ = l.poller.unwatch(c.socket) // fails only for a socket that isn't watched
 	}

@@ -29,7 +29,8 @@ type Route struct {
 	MaxBodyBytes int
 	WriteTimeout time.Duration
 	// AtOnce, if it is set, is offered a GET or HEAD that has no body, by the express lane. It either answers as Admit
-	// and Serve would, or leaves the answer alone and reports false. It must never wait: many connections share its goroutine.
+	// and Serve would, or leaves the answer alone and reports false. It must never wait, since many
+	// connections share its goroutine, nor give a large answer, since the lane's answers don't count against the room.
 	AtOnce func(ctx *fasthttp.RequestCtx, rest []byte) bool
 }
 

@@ -19,8 +19,9 @@ const hasExpressLane = true
 
 // poller tells which of many sockets can be read.
 //
-// Go's own poller watches it, so that a loop with no work sleeps as any goroutine does. But it watches through a gate,
-// which is shut while the loop is awake. Otherwise each request would also wake an idle thread, for nothing.
+// Go's own poller watches it, so that a loop with no work sleeps as any goroutine does. But it watches through a gate:
+// a second epoll with one entry, which fires once and must then be opened again. Otherwise each request would also wake
+// an idle thread while the loop is already at work.
 type poller struct {
 	sockets, gate int
 	// asFile is the gate, which turns readable when it is open and a socket is.
@@ -62,6 +63,9 @@ func (p *poller) awaitReady() error {
 	opened := false
 	err = raw.Read(func(uintptr) (done bool) {
 		if done, opened = opened, true; !done {
+			// A gate that was left open at a deadline may have fired since, and Go has just forgotten that. Opening it
+			// wakes nobody while that old event is in it.
+			p.take(p.gate)
 			gateErr = p.setGate(syscall.EPOLL_CTL_MOD)
 		}
 		return done || gateErr != nil
@@ -122,10 +126,10 @@ func receive(socket int, into []byte) (int, error) {
 	return result(n, errno)
 }
 
-// send holds back data that is the last, so that it leaves in one packet with the end of the connection.
-func send(socket int, data []byte, last bool) (int, error) {
+// send can hold the data back, so that it leaves in one packet with the end of the connection.
+func send(socket int, data []byte, holdBack bool) (int, error) {
 	flags := uintptr(syscall.MSG_NOSIGNAL)
-	if last {
+	if holdBack {
 		flags |= syscall.MSG_MORE
 	}
 	n, _, errno := syscall.RawSyscall6(syscall.SYS_SENDTO, uintptr(socket), uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), flags, 0, 0)

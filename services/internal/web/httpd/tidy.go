@@ -24,7 +24,7 @@ func (l *loop) tidy(now time.Time) time.Time {
 		case c.answered && waited > l.lane.server.IdleTimeout:
 			l.close(c)
 		case !c.answered && waited > l.lane.server.ReadTimeout:
-			_, _ = send(c.socket, timeoutAnswer, true) // it is closed next in any case
+			_, _ = send(c.socket, timeoutAnswer, false) // it is closed next in any case
 			l.close(c)
 		case waited > patience:
 			stalling++

@@ -64,12 +64,18 @@ func (l *Log) fetchAt(address string, wants []*want, wait time.Duration) {
 	if err == nil && len(answer.Topics) == 0 && answer.ThrottleMillis > 0 {
 		err = throttled(time.Duration(answer.ThrottleMillis) * time.Millisecond)
 	}
-	for i, w := range wants {
+	var served []*want
+	for _, w := range wants {
 		if w.err = err; err == nil {
 			w.take(answer, l.names[w.partition.Topic])
 		}
-		if len(w.batches) > 0 && slices.ContainsFunc(wants[:i], w.samePartition) {
-			w.batches = bytes.Clone(w.batches) // each reader owns its records
+		if len(w.batches) > 0 {
+			served = append(served, w)
+		}
+	}
+	if len(served) > 1 {
+		for _, w := range served { // each reader owns its records, and a slow one must not hold on to the others'
+			w.batches = bytes.Clone(w.batches)
 		}
 	}
 }

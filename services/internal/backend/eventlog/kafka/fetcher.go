@@ -88,7 +88,7 @@ func (f *fetcher) fetch(ctx context.Context, asked want) ([]byte, error) {
 		select {
 		case <-p.done:
 		case <-wake:
-		case <-time.After(time.Until(time.Now().Truncate(probeInterval).Add(probeInterval))): // on the beat, so probes share a request
+		case <-time.After(time.Until(time.Now().Truncate(probeInterval).Add(probeInterval))): // all wake at the same moments, and share a request
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

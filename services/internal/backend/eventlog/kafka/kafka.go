@@ -55,7 +55,7 @@ type Log struct {
 	queues       sync.Map // a leader's ID to its *queue
 	coordinators sync.Map // a group to its coordinator's address
 	fetchers     sync.Map // a broker's address to its *fetcher
-	offsetDesks  sync.Map // a broker's address to its *offsetDesk
+	offsetDesks  sync.Map // a deskKey to its *offsetDesk
 }
 
 var _ eventlog.Log = (*Log)(nil)

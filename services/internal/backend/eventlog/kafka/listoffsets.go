@@ -22,6 +22,12 @@ type offsetDesk struct {
 	turn chan struct{}
 }
 
+// deskKey gives a broker two desks. A search for a time may have to read the disk, and lookups can't wait for that.
+type deskKey struct {
+	address  string
+	searches bool
+}
+
 type offsetQuestion struct {
 	partition eventlog.Partition
 	epoch     int32
@@ -41,20 +47,20 @@ type offsetCall struct {
 // listOffset returns -1 if no record is as new as timestamp.
 func (l *Log) listOffset(ctx context.Context, p eventlog.Partition, r route, timestamp int64) (int64, error) {
 	call := &offsetCall{offsetQuestion: offsetQuestion{p, r.epoch, timestamp}}
-	if err := l.offsetsAt(r.address).queue.Do(ctx, call, 1); err != nil {
+	if err := l.offsetDesk(deskKey{address: r.address, searches: timestamp >= 0}).queue.Do(ctx, call, 1); err != nil {
 		return 0, err
 	}
 	return call.offset, call.err
 }
 
-func (l *Log) offsetsAt(address string) *offsetDesk {
-	found, ok := l.offsetDesks.Load(address)
+func (l *Log) offsetDesk(key deskKey) *offsetDesk {
+	found, ok := l.offsetDesks.Load(key)
 	if !ok {
 		desk := &offsetDesk{turn: make(chan struct{}, 1)}
 		desk.queue = batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(calls []*offsetCall) error {
-			return l.answerOffsets(desk, address, calls)
+			return l.answerOffsets(desk, key, calls)
 		})
-		found, _ = l.offsetDesks.LoadOrStore(address, desk)
+		found, _ = l.offsetDesks.LoadOrStore(key, desk)
 	}
 	return found.(*offsetDesk)
 }
@@ -68,20 +74,24 @@ func (d *offsetDesk) awaitTurn(ctx context.Context) (done func(), err error) {
 	}
 }
 
-func (l *Log) answerOffsets(desk *offsetDesk, address string, calls []*offsetCall) error {
+func (l *Log) answerOffsets(desk *offsetDesk, key deskKey, calls []*offsetCall) error {
+	limit := sharedTimeout
+	if key.searches {
+		limit = callTimeout
+	}
 	answers := map[offsetQuestion]offsetAnswer{}
 	for _, call := range calls {
 		answers[call.offsetQuestion] = offsetAnswer{err: errUnanswered}
 	}
 	samePartition := func(a, b offsetQuestion) bool { return a.partition == b.partition }
 	for _, round := range inRounds(slices.Collect(maps.Keys(answers)), samePartition) {
-		err := withinSharedTimeout(func(ctx context.Context) error {
+		err := askWithin(limit, func(ctx context.Context) error {
 			done, err := desk.awaitTurn(ctx)
 			if err != nil {
 				return err
 			}
 			defer done()
-			return l.askOffsets(ctx, address, round, answers)
+			return l.askOffsets(ctx, key.address, round, answers)
 		})
 		if err != nil {
 			return err

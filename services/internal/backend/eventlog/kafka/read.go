@@ -80,7 +80,7 @@ func (l *Log) offsetInTerm(ctx context.Context, p eventlog.Partition, r route, f
 		_, err := l.provenEnd(ctx, p, r)
 		return 0, err
 	}
-	done, err := l.offsetsAt(r.address).awaitTurn(ctx)
+	done, err := l.offsetDesk(deskKey{address: r.address, searches: true}).awaitTurn(ctx)
 	if err != nil {
 		return 0, err
 	}

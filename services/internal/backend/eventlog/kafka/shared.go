@@ -40,7 +40,7 @@ func (s *sharedByKey[Key, Answer]) get(ctx context.Context, key Key) (Answer, er
 }
 
 func (s *sharedByKey[Key, Answer]) askFor(key Key, answers []*Answer) error {
-	return withinSharedTimeout(func(ctx context.Context) error {
+	return askWithin(sharedTimeout, func(ctx context.Context) error {
 		answer, err := s.ask(ctx, key)
 		for _, to := range answers {
 			*to = answer
@@ -49,9 +49,9 @@ func (s *sharedByKey[Key, Answer]) askFor(key Key, answers []*Answer) error {
 	})
 }
 
-// withinSharedTimeout runs a request that has many callers, and so can't take the context of any one.
-func withinSharedTimeout(ask func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), sharedTimeout)
+// askWithin runs a request that has many callers, and so can't take the context of any one.
+func askWithin(limit time.Duration, ask func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	err := ask(ctx)
 	if err != nil && ctx.Err() != nil {

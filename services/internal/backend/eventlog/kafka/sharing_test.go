@@ -115,3 +115,26 @@ func TestAReaderThatHasMissedThePollDoesNotWaitForIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"new"}, logtest.Values(records))
 }
+
+func TestASlowSearchForATimeHoldsUpNoEnd(t *testing.T) {
+	cluster, log := setUp(t, kfake.SleepOutOfOrder())
+	searching, release := make(chan struct{}, 100), make(chan struct{})
+	cluster.ControlKey(kmsg.ListOffsets.Int16(), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		if r.(*kmsg.ListOffsetsRequest).Topics[0].Partitions[0].Timestamp >= 0 {
+			searching <- struct{}{}
+			cluster.SleepControl(func() { <-release })
+		}
+		return nil, nil, false
+	})
+	searched := make(chan error, 1)
+	go func() {
+		_, err := log.PositionAt(t.Context(), commands, time.Now())
+		searched <- err
+	}()
+	<-searching
+	_, err := log.End(t.Context(), commands)
+	assert.NoError(t, err)
+	assert.Empty(t, searching, "the search was not given up on, and begun again")
+	close(release)
+	<-searched
+}
