@@ -15,7 +15,7 @@ const (
 	maxReadsPerLookup = 3
 	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
 	refreshShare = 0.25
-	// At 1,000 reads a second there are 40 places, which use the whole budget if a read takes 40 ms or less.
+	// At 3,000 reads a second there are 120 places, which use the whole budget if a read takes 40 ms or less.
 	placesShare, leastPlaces = 25, 16
 )
 
