@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,8 +38,10 @@ type storedRecord struct {
 // data folder.
 type fixture struct {
 	Key, FolderKey string
-	Records        []storedRecord
-	Items          []json.RawMessage
+	// These are of the key "analyst", from version 2 on.
+	LimitedKey, LimitedFolderKey string
+	Records                      []storedRecord
+	Items                        []json.RawMessage
 }
 
 // useEveryFeature leaves one of each kind of record and item, but for collisions and rejects.
@@ -98,8 +101,8 @@ func (c bareCluster) run(args ...string) {
 	require.Zero(c.t, got.status, got.err)
 }
 
-func (c bareCluster) serve() server {
-	return start(c.t, "serve", append(c.flags, "--admin-key", adminKey)...)
+func (c bareCluster) serve(flags ...string) server {
+	return start(c.t, "serve", slices.Concat(c.flags, []string{"--admin-key", adminKey}, flags)...)
 }
 
 func TestReleasedFormatsOpen(t *testing.T) {
@@ -115,11 +118,16 @@ func TestReleasedFormatsOpen(t *testing.T) {
 		require.NoError(t, err)
 		var f fixture
 		require.NoError(t, json.Unmarshal(content, &f))
+		check := func(t *testing.T, s server, key, limitedKey string, from source) {
+			if checkEveryFeature(t, s, key); f.LimitedKey != "" {
+				checkVersion2(t, s, limitedKey, from)
+			}
+		}
 
 		t.Run(dir+" data folder", func(t *testing.T) {
 			data := t.TempDir()
 			require.Zero(t, shortline(t, "", "restore", filepath.Join(dir, "data.zip"), "--data", data).status)
-			checkEveryFeature(t, start(t, "serve", "--data", data), f.FolderKey)
+			check(t, start(t, "serve", "--data", data, "--admin-key", adminKey), f.FolderKey, f.LimitedFolderKey, everything)
 		})
 		t.Run(dir+" table items", func(t *testing.T) {
 			c := newBareCluster(t)
@@ -127,7 +135,7 @@ func TestReleasedFormatsOpen(t *testing.T) {
 				c.call("PutItem", `{"TableName":"shortline","Item":`+string(item)+`}`)
 			}
 			c.run("setup")
-			checkEveryFeature(t, c.serve(), f.Key)
+			check(t, c.serve(), f.Key, f.LimitedKey, everything)
 		})
 		t.Run(dir+" events", func(t *testing.T) {
 			c := newBareCluster(t)
@@ -135,12 +143,13 @@ func TestReleasedFormatsOpen(t *testing.T) {
 				require.NoError(t, c.log.Append(t.Context(), record.Partition, eventlog.Record{Key: []byte(record.Key), Value: record.Value}))
 			}
 			c.run("replay", "--since=all")
-			checkEveryFeature(t, c.serve(), f.Key)
+			check(t, c.serve(), f.Key, f.LimitedKey, onlyEvents)
 		})
 		t.Run(dir+" export", func(t *testing.T) {
 			s := start(t, "serve", append(embeddedFlags(t), "--secret=s")...)
+			s.api(adminKey, 201, "PUT", "/domains/"+fixtureDomain, "")
 			require.Zero(t, s.command("", "import", filepath.Join(dir, "export.csv")).status)
-			checkEveryFeature(t, s, s.newKey("team"))
+			check(t, s, s.newKey("team"), "", onlyLinks)
 		})
 	}
 }
@@ -150,17 +159,21 @@ func writeFixtures(t *testing.T, dir string) {
 	var f fixture
 	data := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(data, "secret"), []byte("s\n"), 0o600))
-	embedded := start(t, "serve", "--data", data, "--admin-key", adminKey)
-	f.FolderKey = useEveryFeature(embedded)
+	// Only these two may reach the webhook's receiver. A server that opens the fixture refuses its address.
+	const toLoopback = "--webhook-allow-private"
+	embedded := start(t, "serve", "--data", data, "--admin-key", adminKey, toLoopback)
+	f.FolderKey, f.LimitedFolderKey = useEveryFeature(embedded), useVersion2(embedded)
 	checkEveryFeature(t, embedded, f.FolderKey)
+	checkVersion2(t, embedded, f.LimitedFolderKey, everything)
 	require.Zero(t, embedded.command("", "backup", filepath.Join(dir, "data.zip")).status)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "export.csv"), []byte(embedded.command("", "export").out), 0o644))
 
 	c := newBareCluster(t)
 	c.run("setup")
-	s := c.serve()
-	f.Key = useEveryFeature(s)
+	s := c.serve(toLoopback)
+	f.Key, f.LimitedKey = useEveryFeature(s), useVersion2(s)
 	checkEveryFeature(t, s, f.Key)
+	checkVersion2(t, s, f.LimitedKey, everything)
 	s.stop()
 	require.NoError(t, json.Unmarshal(c.call("Scan", `{"TableName":"shortline"}`), &f))
 	for _, topic := range eventlog.Topics() {
