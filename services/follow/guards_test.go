@@ -17,6 +17,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
+	"github.com/shortline-dev/shortline/services/internal/web/ratelimit"
 )
 
 const firefox = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:120.0) Gecko/20100101 Firefox/120.0"
@@ -158,4 +159,12 @@ func TestACodeWithASlashIsNotUnknownDuringAnOutage(t *testing.T) {
 	e := w.edge(Config{})
 	e.Break(dt.Table...)
 	assert.Equal(t, 503, e.shows("follow/a/"))
+}
+
+func TestAClientOverItsRateCausesNoLookupOfACodeWithASlash(t *testing.T) {
+	e := newWorld(t).edge(Config{Rate: ratelimit.Rate{PerSecond: 0.001, Burst: 1}})
+	require.Equal(t, 404, e.shows(unknown))
+	reads := e.Metric("shortline_lookup_reads_total", "")
+	assert.Equal(t, 429, e.shows("follow/a/b"))
+	assert.Equal(t, reads, e.Metric("shortline_lookup_reads_total", ""))
 }

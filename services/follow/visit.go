@@ -91,9 +91,11 @@ func (v *visit) resolve() (target, error) {
 	return v.resolver.resolve(v.id(), v.client, v.now)
 }
 
-// mayExist is false only if the code is surely no link's.
+// mayExist is false only if the code is surely no link's. Finding out is a lookup of its own, which the client pays for.
 func (v *visit) mayExist() bool {
-	v.now, v.client = v.resolver.now(), v.config.Proxies.Client(v.ctx)
+	if v.pay(1) > 0 {
+		return true // the visit is refused next
+	}
 	_, err := v.resolve()
 	return !errors.Is(err, errNoLink)
 }
