@@ -2,7 +2,6 @@ package browser_test
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -214,7 +213,8 @@ func (m member) errs() {
 	m.presses("Settings")
 	m.picks("Expiry", "2020-01-01T00:00")
 	m.presses("Save changes")
-	m.lists(`form .notice[data-tone="warn"]`, "Saved. The link has expired, so it no longer leads to its destination.")
+	// If the log is slow, the server's warning of that follows.
+	m.holds(`probe.texts('form .notice[data-tone="warn"]').startsWith(%q)`, "Saved. The link has expired, so it no longer leads to its destination.")
 	m.types("Title", "More")
 	m.lists("form .notice")
 	m.opens("links/%E0%2E")
@@ -260,7 +260,7 @@ func (m member) comesAndGoes() {
 
 	m.presses("New link")
 	m.types("Destination", "example.com")
-	require.Equal(m.t, http.StatusNoContent, m.send(rig.AdminKey, "DELETE", "/keys/"+secondName, nil).Status)
+	m.call(m.t, rig.AdminKey, "DELETE", "/keys/"+secondName, nil)
 	m.do(chromedp.KeyEvent("\r"))
 	m.isRefused("You have been signed out, because your key has been revoked or has expired.")
 	m.lists("#who, h1", "Sign in")
