@@ -260,6 +260,7 @@ func (m member) comesAndGoes() {
 
 	m.presses("New link")
 	m.types("Destination", "example.com")
+	m.settles() // or the form's request for tags could meet the revocation first
 	m.call(m.t, rig.AdminKey, "DELETE", "/keys/"+secondName, nil)
 	m.do(chromedp.KeyEvent("\r"))
 	m.isRefused("You have been signed out, because your key has been revoked or has expired.")
