@@ -25,7 +25,15 @@ func (m member) keepsThePlace() {
 		links = append(links, fields{"alias": fmt.Sprint("long-", i), "url": "https://example.com/", "created_at": fmt.Sprintf("%d-01-01T00:00:00Z", 2020-i/12)})
 	}
 	links[69]["title"] = "The oldest"
-	m.call(m.t, key, "POST", "/batch", fields{"links": links})
+	// A batch that runs out of time still gets 200, so the front doesn't send it again.
+	require.NoError(m.t, rig.Await(func() error {
+		for _, result := range m.call(m.t, key, "POST", "/batch", fields{"links": links})["results"].([]any) {
+			if result.(fields)["link"] == nil {
+				return fmt.Errorf("a link was not made: %v", result)
+			}
+		}
+		return nil
+	}))
 	m.signsIn(key)
 	m.opens("links?q=long")
 	m.loseAnswer("GET /links")
