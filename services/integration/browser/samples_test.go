@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,6 +95,15 @@ func addSamples(t *testing.T, f *front, data string) samples {
 	require.NoError(t, rig.Await(func() error {
 		if clicks := f.call(t, rig.AdminKey, "GET", "/stats", nil)["clicks"]; clicks != 37.0 {
 			return fmt.Errorf("the last record has come to %v clicks", clicks)
+		}
+		// Each owner's and tag's total is stored by itself, and so is the list of tags.
+		for _, path := range []string{"/stats", "/tags/newsletter/stats"} {
+			if f.call(t, s.key, "GET", path, nil)["clicks"] == 0.0 {
+				return fmt.Errorf("%s has no clicks yet", path)
+			}
+		}
+		if tags := fmt.Sprint(f.call(t, s.key, "GET", "/tags", nil)); !strings.Contains(tags, "newsletter") {
+			return fmt.Errorf("the list of tags is still %s", tags)
 		}
 		return nil
 	}))
