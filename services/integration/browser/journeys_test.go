@@ -121,8 +121,8 @@ func (m member) moderates() {
 	m.reads("No reports")
 	assert.Equal(m.t, []any{true, false}, []any{isDown("prize"), isDown("login")})
 
-	m.readsSoon("takedowns", "Phishing")
-	m.reads("by " + name)
+	m.readsSoon("takedowns", "by "+name) // a slow table may give the reason in time, and not the key
+	m.reads("Phishing")
 	const finder = "Code or short link"
 	refusals := map[string]string{
 		"https://phish.example/account/login": "phish.example is not one of this shortener’s domains. To stop the links that lead there, add a block.",
