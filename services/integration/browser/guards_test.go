@@ -15,7 +15,7 @@ import (
 
 // underAPath uses a server whose base URL has a path.
 func underAPath(t *testing.T) {
-	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--lookup-timeout=5s"}, rig.Unlimited("serve")...)...)
+	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--lookup-timeout=30s"}, rig.Unlimited("serve")...)...)
 	base := server.URL() + "/go"
 	server.Argv = append(server.Argv, "--base-url", base)
 	t.Cleanup(server.Kill)

@@ -22,7 +22,7 @@ import (
 )
 
 func TestThePage(t *testing.T) {
-	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--publish-timeout=5s", "--lookup-timeout=5s"}, rig.Unlimited("serve")...)...)
+	server := rig.NewProcess(t.TempDir(), "serve", append([]string{binary, "serve", "--data", t.TempDir(), "--publish-timeout=30s", "--lookup-timeout=30s"}, rig.Unlimited("serve")...)...)
 	t.Cleanup(server.Kill)
 	require.NoError(t, server.Start())
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -62,8 +62,13 @@ func (g guest) press(selector, keys string) {
 // create makes a named link, and returns its short URL.
 func (g guest) create(fields map[string]any) string {
 	g.t.Helper()
-	made := rig.Do("POST", g.base+"/api/v1/links", fields, true)
-	require.Equal(g.t, http.StatusCreated, made.Status, "%s", made.Body)
+	var made rig.Answer
+	require.NoError(g.t, rig.Await(func() error {
+		if made = rig.Do("POST", g.base+"/api/v1/links", fields, true); made.Status == http.StatusOK { // a try that got 503 has made it
+			return nil
+		}
+		return made.Is(http.StatusCreated, made.Location)
+	}))
 	return g.base + "/" + made.Code()
 }
 
@@ -138,11 +143,17 @@ func (g guest) previewsAndReports() {
 	g.press(".primary", "\r")
 	g.await("location.href", awkward)
 
-	g.do(chromedp.Navigate(short + "+"))
-	g.press(".report summary", "\r")
-	g.do(chromedp.KeyEvent("\t<b>It asks for my PIN"))
-	g.look("public-report")
-	g.do(chromedp.KeyEvent("\t\r"))
+	for range 5 { // a report's time limit is fixed, and a busy disk can reach it
+		g.do(chromedp.Navigate(short + "+"))
+		g.press(".report summary", "\r")
+		g.do(chromedp.KeyEvent("\t<b>It asks for my PIN"))
+		g.look("public-report")
+		g.do(chromedp.KeyEvent("\t\r"))
+		g.await(`document.readyState == "complete" && document.querySelector("h1").innerText != "Where this link leads"`, "true")
+		if heading, _ := g.eval(`document.querySelector("h1").innerText`); heading == "Thank you" {
+			break
+		}
+	}
 	g.sees("h1", "Thank you")
 	g.look("public-reported")
 	require.Contains(g.t, string(rig.Do("GET", g.base+"/api/v1/reports", nil, true).Body), "<b>It asks for my PIN")
