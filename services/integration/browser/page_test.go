@@ -58,6 +58,8 @@ func visitor(b browser, server *rig.Process, site string) {
 	require.NoError(b.t, err)
 	assert.Equal(b.t, short, scan(b.t, drawn))
 	assert.Equal(b.t, short, scan(b.t, rig.Do("GET", server.URL()+"/qr/"+path.Base(short)+".png", nil, false).Body))
+	_, err = b.eval("window.setTimeout = () => {}") // or the word would go after two seconds, perhaps unseen
+	require.NoError(b.t, err)
 	b.click("[data-copy]")
 	b.sees("[data-copy]", "Copied")
 
