@@ -26,6 +26,7 @@ export function webhooksView() {
         smallPrint(hook.id, `Added ${format.date(hook.created_at)}`, hook.last_success_at && `Last delivery ${format.time(hook.last_success_at)}`,
           hook.records_behind > 0 && `${format.count(hook.records_behind, "record")} to deliver`),
         hook.failures > 0 && h("p.quote", `${format.time(hook.last_error_at)}: ${hook.last_error}`),
+        hook.warning && h("p.quote", hook.warning),
         hook.overtaken_at && h("p.quote", `It fell too far behind on ${format.date(hook.overtaken_at)}, and may have missed events.`)),
       rowButton("Delete", hook.url, () => askToDelete(hook, () => list.drop(hook))),
     ],
