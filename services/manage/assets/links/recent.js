@@ -60,4 +60,6 @@ export async function withNewLinks(page, isWhole) {
 const readAnew = async (link) => (await getLink(link).catch(allow(404, 410))) ?? erased(link);
 
 /** What is left of a link after its erasure. @param {Link} link @returns {Link} */
-export const erased = (link) => ({ ...link, url: "", title: "", tags: [], clicks: 0, erased: true, deleted: link.kind === "named" });
+export const erased = (link) => ({
+  ...link, url: "", title: "", tags: [], external_id: undefined, takedown_reason: undefined, clicks: 0, erased: true, deleted: link.kind === "named",
+});
