@@ -186,10 +186,14 @@ func (m member) administers() {
 	m.presses("Add")
 	m.isTold("links.example is added.")
 	m.presses("Edit: links.example")
+	m.call(m.t, rig.AdminKey, "PUT", "/domains/links.example", fields{ // another admin, meanwhile
+		"not_found_url": "example.com/lost", "gone_url": "example.com/gone", "well_known": fields{"security.txt": "Contact: mailto:abuse@example.com"},
+	})
 	m.types("Home page", "example.com/home\r")
 	m.isTold("links.example is saved.")
 	assert.Subset(m.t, m.call(m.t, rig.AdminKey, "GET", "/domains/links.example", nil), fields{
-		"root_url": "https://example.com/home", "not_found_url": "https://example.com/lost", "well_known": fields{"security.txt": "Contact: mailto:abuse@example.com"},
+		"root_url": "https://example.com/home", "not_found_url": "https://example.com/lost", "gone_url": "https://example.com/gone",
+		"well_known": fields{"security.txt": "Contact: mailto:abuse@example.com"},
 	})
 	m.inspects("domains")
 	m.call(m.t, rig.AdminKey, "POST", "/links", fields{"domain": "links.example", "alias": "stranded", "url": "https://example.com/"})

@@ -61,13 +61,18 @@ function askForSettings(domain, list) {
     async run({ host = domain.host, root_url, not_found_url, gone_url }) {
       const twice = files.read().findIndex(([name], index, all) => all.findIndex(([other]) => other === name) < index);
       if (twice >= 0) throw new Refusal("Another file has this name.", { field: `file-${twice}` });
-      // The request that adds a domain would replace all the settings of one that is there.
-      const existing = !domain && (await api("GET", routeOf(host.trim())).catch(allow(404)));
-      if (existing) {
-        list.put(existing);
+      // The request replaces all of a domain's settings, and another admin may have set some since the list was loaded.
+      const /** @type {Domain | undefined} */ latest = await api("GET", routeOf(host.trim())).catch(allow(404));
+      if (latest && !domain) {
+        list.put(latest);
         throw new Refusal("This domain is in the list already. Edit it there.", { field: "host" });
       }
-      return api("PUT", routeOf(host.trim()), { body: { root_url, not_found_url, gone_url, well_known: Object.fromEntries(files.read()) } });
+      const body = { root_url, not_found_url, gone_url, well_known: Object.fromEntries(files.read()) };
+      if (latest) {
+        for (const { name } of redirects) if (body[name] === (domain[name] ?? "")) body[name] = latest[name] ?? "";
+        if (JSON.stringify(files.read()) === JSON.stringify(initial)) body.well_known = latest.well_known ?? {};
+      }
+      return api("PUT", routeOf(host.trim()), { body });
     },
     after(/** @type {Domain} */ saved) {
       list.put(saved);
