@@ -139,7 +139,7 @@ func connectionsTo(server netip.AddrPort, pid int) (count int, err error) {
 		return 0, err
 	}
 	files, filesErr := process.FileDescriptorTargets()
-	sockets, socketsErr := system.NetTCP()
+	sockets, socketsErr := system.NetTCP() //nolint:staticcheck // its successor is for speed, which one count doesn't need
 	for _, socket := range sockets {
 		if socket.RemPort == uint64(server.Port()) && slices.Contains(files, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			count++

@@ -24,7 +24,7 @@ func TestARequestThatComesBetweenTwoSleepsWakesTheLoop(t *testing.T) {
 	defer hangUp(socket)
 	p, err := newPoller()
 	require.NoError(t, err)
-	defer p.close() //nolint:errcheck // the test is over
+	defer func() { assert.NoError(t, p.close()) }()
 	require.NoError(t, errors.Join(p.watch(socket), p.asFile.SetReadDeadline(time.Now().Add(10*time.Millisecond))))
 	require.ErrorIs(t, p.awaitReady(), os.ErrDeadlineExceeded)
 
@@ -67,11 +67,11 @@ func TestConnectionsSpreadOnlyWhileOneLoopCannotKeepUp(t *testing.T) {
 	}
 	now := time.Now()
 	// after gives each loop a load, and returns how many connections each has then. Each must still be answered.
-	after := func(loads ...time.Duration) (sizes []int) {
+	after := func(loads ...int32) (sizes []int) {
 		for i, each := range l.loops {
 			each.takeArrivals()
-			each.measured, each.worked = now.Add(-time.Second), loads[i]*time.Second/100
-			each.load.Store(int32(loads[i]))
+			each.measured, each.worked = now.Add(-time.Second), time.Duration(loads[i])*time.Second/100
+			each.load.Store(loads[i])
 		}
 		for _, each := range l.loops {
 			each.balance(now)
