@@ -7,9 +7,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RACE ?= $(shell test "$$(go env CGO_ENABLED)" = 1 && command -v $$(go env CC) >/dev/null && echo -race)
 # Name another to use one that is installed, and build none.
 GOLANGCI_LINT ?= bin/golangci-lint
-# The longest comes first, and the others take turns beside it. The test of overload needs the machine to itself.
+# The longest comes first, and the others take turns beside it. Two run alone afterwards: the test of overload
+# needs the whole machine, and Chromium drops its requests whenever a container's network comes or goes.
 INTEGRATION_TESTS = ./services/integration/pipeline \
-	$(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(pipeline|overload|faults|bench)(/|$$)')
+	$(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(pipeline|overload|browser|faults|bench)(/|$$)')
 
 .PHONY: help run build test lint generate test-integration test-faults bench dist backends-up backends-down images
 
@@ -34,6 +35,7 @@ generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (nee
 test-integration: ## Test against real Kafka and two DynamoDB API servers (needs Docker and more: see docs/contributing.md)
 	go test -count=1 -p=2 -parallel=4 -timeout=10m $(INTEGRATION_TESTS) $(ARGS)
 	go test -count=1 -timeout=10m ./services/integration/overload $(ARGS)
+	go test -count=1 -timeout=10m ./services/integration/browser $(ARGS)
 
 test-faults: ## Check the promises under crashes and outages (needs Docker; ARGS=-long for the long run)
 	go test -count=1 -v -timeout=45m ./services/integration/faults $(ARGS)
