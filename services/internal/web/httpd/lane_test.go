@@ -77,26 +77,30 @@ func onBothPaths(t *testing.T, adjust func(*fasthttp.Server, *Mux), test func(*t
 	for name, hasLane := range map[string]bool{"lane": hasExpressLane, "server": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			require.NoError(t, err)
-			r := newRedirector()
-			if r.t, r.addr, r.hasLane = t, listener.Addr().String(), hasLane; !hasLane {
-				listener = struct{ net.Listener }{listener}
-			}
-			server := newServer(r.Mux)
-			if adjust != nil {
-				adjust(server, r.Mux)
-			}
-			var ctx context.Context
-			ctx, r.stop = context.WithCancel(t.Context())
-			go func() {
-				defer close(r.stopped)
-				assert.NoError(t, serveWith(ctx, server, listener, r.Mux))
-			}()
-			t.Cleanup(func() { <-r.stopped })
-			test(t, r)
+			test(t, startRedirector(t, hasLane, adjust))
 		})
 	}
+}
+
+func startRedirector(t *testing.T, hasLane bool, adjust func(*fasthttp.Server, *Mux)) *redirector {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	r := newRedirector()
+	if r.t, r.addr, r.hasLane = t, listener.Addr().String(), hasLane; !hasLane {
+		listener = struct{ net.Listener }{listener}
+	}
+	server := newServer(r.Mux)
+	if adjust != nil {
+		adjust(server, r.Mux)
+	}
+	var ctx context.Context
+	ctx, r.stop = context.WithCancel(t.Context())
+	go func() {
+		defer close(r.stopped)
+		assert.NoError(t, serveWith(ctx, server, listener, r.Mux))
+	}()
+	t.Cleanup(func() { <-r.stopped })
+	return r
 }
 
 type visitor struct {
@@ -105,8 +109,10 @@ type visitor struct {
 	t       require.TestingT
 }
 
-func (r *redirector) dial() visitor {
-	conn, err := net.Dial("tcp", r.addr)
+func (r *redirector) dial() visitor { return r.dialWith(new(net.Dialer)) }
+
+func (r *redirector) dialWith(dialer *net.Dialer) visitor {
+	conn, err := dialer.Dial("tcp", r.addr)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = conn.Close() })
 	require.NoError(r.t, conn.SetDeadline(time.Now().Add(testPatience)))
