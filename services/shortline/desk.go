@@ -79,12 +79,11 @@ func localZone() *time.Location {
 	return time.Local
 }
 
-// How each kind of time is read.
+// How each kind of time is read. A day in a setting is its start, even for an expiry, because an import reads it so.
 var (
-	startAhead = when.Reading{}
-	endAhead   = when.Reading{End: true}
-	startPast  = when.Reading{Past: true}
-	endPast    = when.Reading{Past: true, End: true}
+	setting   = when.Reading{}
+	startPast = when.Reading{Past: true}
+	endPast   = when.Reading{Past: true, End: true}
 )
 
 func (d desk) time(flag, typed string, reading when.Reading) (time.Time, error) {

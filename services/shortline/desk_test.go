@@ -50,7 +50,7 @@ func TestLinksCommandSetsAndClearsEverySetting(t *testing.T) {
 		"--tz=Europe/Berlin", "--starts=31 Jan 2020 5pm", "--expires=2099-01-31", "--purge=2099-06-01 12:00", "--expired-url=example.com/over",
 		"--forward-query", "--rules", file, "--max-visits=3", "--ask-password").Body)
 	all := `{"url":"https://example.com/sale","title":"Sale","tags":["ads","a,b","spring"],"starts_at":"2020-01-31T16:00:00Z",
-		"expires_at":"2099-01-31T23:00:00Z","purge_at":"2099-06-01T10:00:00Z","expired_url":"https://example.com/over","forward_query":true,
+		"expires_at":"2099-01-30T23:00:00Z","purge_at":"2099-06-01T10:00:00Z","expired_url":"https://example.com/over","forward_query":true,
 		"rules":` + rules + `,"max_visits":3,"has_password":true}`
 	assert.JSONEq(t, all, settings())
 	assert.Equal(t, "https://example.com/sale", outcome(s.raw.Do("POST", "/sale", "password=open+sesame", formType)))
@@ -162,4 +162,19 @@ func TestEditingADomainKeepsItsOtherSettings(t *testing.T) {
 	assert.Regexp(t, `\ndefault +- +- +https://example.com/gone +-\ngo.example +https://example.com/home .* assetlinks.json\n`, s.prints("domains", "list").Body)
 	s.prints("domains", "remove", "go.example")
 	s.fails("no such domain", "domains", "show", "go.example")
+}
+
+// The import has read a day as its start since version 1, and derives codes from that.
+func TestADayIsTheSameMomentInAnImportAndInACommand(t *testing.T) {
+	t.Parallel()
+	s := start(t, "serve", embeddedFlags(t)...)
+	require.Zero(t, s.imports("code,url,starts_at,expires_at,purge_at\nimported,example.com,2099-01-01,2099-01-31,2099-03-01").status)
+	s.prints("links", "create", "example.com", "--alias=typed", "--tz=UTC", "--starts=2099-01-01", "--expires=2099-01-31", "--purge=2099-03-01")
+	for _, code := range []string{"imported", "typed"} {
+		l := s.api(adminKey, 200, "GET", "/links/"+code, "")
+		assert.Equal(t, []string{"2099-01-01T00:00:00Z", "2099-01-31T00:00:00Z", "2099-03-01T00:00:00Z"},
+			[]string{l.Text("starts_at"), l.Text("expires_at"), l.Text("purge_at")}, code)
+	}
+	assert.Contains(t, s.command("", "links", "create", "example.com", "--expires=today").err, "expiry is in the past")
+	assert.Empty(t, s.command("", "links", "edit", "typed", "--expires=never", "--purge=never").err)
 }

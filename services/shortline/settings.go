@@ -19,7 +19,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/shortline-dev/shortline/pkg/client"
-	"github.com/shortline-dev/shortline/services/internal/tool/when"
 )
 
 // maxFileBytes is what a request's body may have.
@@ -30,7 +29,7 @@ type settingFlags struct {
 	Title        *string  `placeholder:"TEXT" help:"A title."`
 	Tags         []string `aliases:"tag" sep:"none" placeholder:"TAG,..." help:"All its tags, with commas."`
 	Starts       *string  `placeholder:"TIME" help:"When it starts to work, such as 2030-01-31 or \"tomorrow 9am\"."`
-	Expires      *string  `placeholder:"TIME" help:"When it ends, such as 2030-01-31, 30d or never. A day counts whole."`
+	Expires      *string  `placeholder:"TIME" help:"When it ends, such as 2030-01-31, 30d or never. A day means its start."`
 	Purge        *string  `placeholder:"TIME" help:"When its data and statistics go. It needs an expiry that is no later."`
 	ExpiredURL   *string  `name:"expired-url" placeholder:"URL" help:"Where it leads after its expiry or its last visit."`
 	ForwardQuery *bool    `negatable:"" help:"Add the visitor's query to the destination's."`
@@ -41,11 +40,11 @@ type settingFlags struct {
 
 func (f settingFlags) read(ctx context.Context, d desk, c console) (client.Edit, error) {
 	edit := client.Edit{Title: f.Title, ExpiredURL: f.ExpiredURL, ForwardQuery: f.ForwardQuery, MaxVisits: f.MaxVisits}
-	setTime := func(to **time.Time, flag string, typed *string, reading when.Reading) error {
+	setTime := func(to **time.Time, flag string, typed *string) error {
 		if typed == nil {
 			return nil
 		}
-		t, err := d.time(flag, *typed, reading)
+		t, err := d.time(flag, *typed, setting)
 		*to = &t
 		return err
 	}
@@ -56,8 +55,11 @@ func (f settingFlags) read(ctx context.Context, d desk, c console) (client.Edit,
 	if f.Rules != nil {
 		edit.Rules, rulesErr = parseRules(*f.Rules)
 	}
-	err := cmp.Or(tagsErr, rulesErr, setTime(&edit.StartsAt, "starts", f.Starts, startAhead),
-		setTime(&edit.ExpiresAt, "expires", f.Expires, endAhead), setTime(&edit.PurgeAt, "purge", f.Purge, endAhead))
+	err := cmp.Or(tagsErr, rulesErr, setTime(&edit.StartsAt, "starts", f.Starts),
+		setTime(&edit.ExpiresAt, "expires", f.Expires), setTime(&edit.PurgeAt, "purge", f.Purge))
+	if expiry := orZero(edit.ExpiresAt); err == nil && !expiry.IsZero() && expiry.Before(d.now) {
+		d.Remark("The expiry is in the past, so the link won't lead to its destination. A day with no time means its start.")
+	}
 	if err == nil && f.AskPassword {
 		edit.Password = new("")
 		*edit.Password, err = askPassword(ctx, c)
