@@ -49,6 +49,25 @@ func TestARepeatByAnotherKeyOfTheOwnerMakesNoVersion(t *testing.T) {
 	assert.NotContains(t, versions[0].(map[string]any)["time"], "2001-", "a caller can't backdate the history")
 }
 
+func TestALinkThatMovesInAsTakenDownIsListedWithTheTimeOfThat(t *testing.T) {
+	b := dt.New(t)
+	call := serve(b, b.Join())
+	kinds := []string{`"title":"random"`, `"alias":"a"`, `"kind":"hash"`, `"external_id":"1"`, `"code":"old","created_at":"2001-01-01T00:00:00Z"`}
+	for _, fields := range kinds {
+		require.Less(t, call(admin, "POST", "/links", `{"url":"example.com","taken_down":true,`+fields+`}`).Status, 300, fields)
+	}
+	var listed []any
+	dt.Await(t, "the takedowns", func() bool {
+		listed, _ = call(admin, "GET", "/takedowns", "").Field("takedowns").([]any)
+		return len(listed) == len(kinds)
+	})
+	for _, takedown := range listed {
+		at, err := time.Parse(time.RFC3339, fmt.Sprint(takedown.(map[string]any)["time"]))
+		assert.NoError(t, err, takedown)
+		assert.WithinDuration(t, b.Now(), at, time.Hour, takedown)
+	}
+}
+
 func TestAChangeDoesNotDependOnItsAuditEntry(t *testing.T) {
 	b := dt.New(t)
 	p := b.Join()

@@ -83,7 +83,8 @@ func (c Checker) Draft(asked Request, caller Caller, now time.Time) (_ Draft, er
 		return Draft{}, err
 	}
 	l.CreatedMicros, l.ChangedBy = cmp.Or(created, now.UnixMicro()), caller.Name
-	if created != 0 { // the history must not take the caller's word for the time
+	// The history must not take the caller's word for the time, and the list of takedowns shows only one that is recorded.
+	if created != 0 || asked.TakenDown {
 		l.ChangedMicros = now.UnixMicro()
 	}
 	if asked.TakenDown {
