@@ -163,6 +163,20 @@ func TestACursorOutlastsAnElectionButNotItsRecords(t *testing.T) {
 	assert.Contains(t, again, events[0])
 }
 
+func TestAnOvertakenWebhookIsBehindByWhatItWillGet(t *testing.T) {
+	backends, receiver := startServers(t), webhooktest.Start(t)
+	backends.mustRun("setup", "--partitions=1")
+	s := backends.start("manage", "--admin-key", adminKey, allowPrivate)
+	receiver.Trust(s.newWebhook(receiver).Secret)
+	s.createNamed("a", "b", "c")
+	require.NoError(t, backends.DeleteRecords("shortline.links", 0, 2))
+	assert.EqualValues(t, 1, *s.awaitWebhook("a count", func(hook client.Webhook) bool { return hook.RecordsBehind != nil }).RecordsBehind)
+
+	backends.start("writer", allowPrivate)
+	assert.NotZero(t, s.awaitWebhook("the delivery", isUpToDate).OvertakenAt)
+	assert.Equal(t, []string{"c"}, codesOf(receiver.Events()))
+}
+
 func TestARestoredFolderGoesOnWithItsWebhooks(t *testing.T) {
 	t.Parallel()
 	receiver := webhooktest.Start(t)

@@ -79,17 +79,26 @@ func (f *Feed) markAt(ctx context.Context, p eventlog.Partition, at place) (uint
 	return markOf(at.Term, records[0]), nil
 }
 
-// Behind returns how many records each of the cursors has yet to read.
+// Behind returns how many records each of the cursors has yet to read. One whose place is lost would go on from the
+// oldest record, so what the log has dropped doesn't count.
 func (f *Feed) Behind(ctx context.Context, cursors []Cursor) ([]int64, error) {
-	ends, errs := f.ends(ctx)
+	ctx, cancel := context.WithTimeout(ctx, endTimeout)
+	defer cancel()
+	oldest, ends := make([]eventlog.Position, len(f.partitions)), make([]eventlog.Position, len(f.partitions))
+	errs := f.eachPartition(func(i int, p eventlog.Partition) (err error) {
+		if oldest[i], err = f.log.PositionAt(ctx, p, time.Time{}); err == nil {
+			ends[i], err = f.log.End(ctx, p)
+		}
+		return err
+	})
 	behind := make([]int64, len(cursors))
 	for i, c := range cursors {
 		if len(c.places) != len(ends) {
 			return nil, errBadCursor
 		}
 		for j, at := range c.places {
-			if at.Term.TopicID != ends[j].Term.TopicID {
-				at.Offset = 0
+			if at.Term.TopicID != ends[j].Term.TopicID || at.Offset < oldest[j].Offset || at.Offset > ends[j].Offset {
+				at.Offset = oldest[j].Offset
 			}
 			behind[i] += max(ends[j].Offset-at.Offset, 0)
 		}

@@ -27,7 +27,7 @@ export function webhooksView() {
           hook.records_behind > 0 && `${format.count(hook.records_behind, "record")} to deliver`),
         hook.failures > 0 && h("p.quote", `${format.time(hook.last_error_at)}: ${hook.last_error}`),
         hook.warning && h("p.quote", hook.warning),
-        hook.overtaken_at && h("p.quote", `It fell too far behind on ${format.date(hook.overtaken_at)}, and may have missed events.`)),
+        hook.overtaken_at && h("p.quote", `It may have missed events from before ${format.time(hook.overtaken_at)}, because they were too old to keep or the log was replaced.`)),
       rowButton("Delete", hook.url, () => askToDelete(hook, () => list.drop(hook))),
     ],
     empty: () => emptyState("webhooks", "No webhooks", "Add one to have changes of links and their clicks posted to your own system."),
