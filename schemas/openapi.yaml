@@ -841,6 +841,11 @@ paths:
           in: query
           description: Where to start if there is no cursor. It is now, a day in UTC or an RFC 3339 time. By default, the oldest event.
           schema: { type: string }
+        - name: type
+          in: query
+          description: Only events of these types. The next_cursor passes the others, so give the same with each page.
+          explode: false
+          schema: { type: array, items: { type: string, enum: [link.created, link.updated, link.deleted, clicks] } }
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
       responses:
         "200":

@@ -64,6 +64,9 @@ type EventQuery struct {
 	Cursor  string
 	FromNow bool
 	Since   time.Time
+	// Types, unless it is empty, are the only ones that the page has. Its NextCursor passes the others, so give the
+	// same with each page.
+	Types []EventType
 	// Limit is from 1 to 1,000, or 0 for 100.
 	Limit int
 }
@@ -88,6 +91,9 @@ func (c *Client) Events(ctx context.Context, q EventQuery) (EventPage, error) {
 		query.Set("since", "now")
 	case !q.Since.IsZero():
 		query.Set("since", q.Since.UTC().Format(time.RFC3339Nano))
+	}
+	for _, eventType := range q.Types {
+		query.Add("type", string(eventType))
 	}
 	if q.Limit != 0 {
 		query.Set("limit", strconv.Itoa(q.Limit))

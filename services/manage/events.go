@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/valyala/fasthttp"
@@ -38,6 +39,10 @@ func (s *service) listEvents(ctx context.Context, r request) (int, any, error) {
 	if err != nil {
 		return 0, nil, err
 	}
+	types, err := typesOf(r)
+	if err != nil {
+		return 0, nil, err
+	}
 	var from feed.Cursor
 	if cursor := strings.TrimSpace(r.query("cursor")); cursor != "" {
 		from, err = feed.ParseCursor(cursor)
@@ -47,7 +52,7 @@ func (s *service) listEvents(ctx context.Context, r request) (int, any, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	page, err := s.feed.Read(ctx, feed.Request{From: from, Limit: limit, MaxBytes: eventsPageBytes})
+	page, err := s.feed.Read(ctx, feed.Request{From: from, Limit: limit, MaxBytes: eventsPageBytes, Types: types})
 	if _, lost := errors.AsType[*feed.LostError](err); lost {
 		return 0, nil, errLostCursor
 	}
@@ -55,6 +60,20 @@ func (s *service) listEvents(ctx context.Context, r request) (int, any, error) {
 		return 0, nil, errNewerEvent
 	}
 	return fasthttp.StatusOK, eventsJSON{page.Events, page.Next.String(), page.More}, err
+}
+
+// typesOf takes a list with commas, or the parameter several times. It refuses an unknown type, since the cursor would
+// pass the events that a misspelt one was meant for.
+func typesOf(r request) (types []string, _ error) {
+	for _, list := range r.queryArgs().PeekMulti("type") {
+		types = append(types, strings.Fields(strings.ReplaceAll(strings.ToLower(string(list)), ",", " "))...)
+	}
+	for _, name := range types {
+		if !slices.Contains(feed.Types, name) {
+			return nil, badRequest("The parameter type takes %s, and not %.40q.", strings.Join(feed.Types, ", "), name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(types))), nil
 }
 
 // startOfFeed takes "now", a day, a time, or "" for the oldest event that the log has.

@@ -109,6 +109,33 @@ func TestTheFeedAndAWebhookTellALinksLife(t *testing.T) {
 	}, allowPrivate)
 }
 
+func TestTheFeedGivesOnlyTheTypesThatAreAskedFor(t *testing.T) {
+	onBothBackends(t, func(t *testing.T, s server) {
+		s.createNamed("a", "b")
+		s.api(adminKey, 200, "PATCH", "/links/a", `{"title":"New"}`)
+		s.do("GET", "/b", "")
+		dt.Await(t, "the click", func() bool { return strings.Contains(s.api(adminKey, 200, "GET", "/events", "").Body, "clicks") })
+		for query, want := range map[string]int{"type=": 4, "type=clicks": 1, "type=link.updated,+Clicks": 2, "type=link.created&type=clicks": 3} {
+			var count int
+			for cursor, more := "", true; more; {
+				page := s.api(adminKey, 200, "GET", "/events?"+query+"&cursor="+cursor, "")
+				count, cursor, more = count+len(page.Field("events").([]any)), page.Text("next_cursor"), page.Field("more").(bool)
+			}
+			assert.Equal(t, want, count, query)
+		}
+		assert.Contains(t, s.api(adminKey, 400, "GET", "/events?type=click", "").Text("detail"), "link.created")
+
+		var events []client.Event
+		query := client.EventQuery{Types: []client.EventType{client.EventLinkCreated, client.EventLinkDeleted}, Limit: 1}
+		for more := true; more; {
+			page, err := s.client(adminKey).Events(t.Context(), query)
+			require.NoError(t, err)
+			events, query.Cursor, more = append(events, page.Events...), page.NextCursor, page.More
+		}
+		assert.Equal(t, []string{"a", "b"}, codesOf(events))
+	})
+}
+
 func TestTheFeedAndWebhooksRefuseBadRequests(t *testing.T) {
 	t.Parallel()
 	s := start(t, "serve", embeddedFlags(t)...)

@@ -25,6 +25,9 @@ const (
 	clicked     = "clicks"
 )
 
+// Types has every type of event.
+var Types = []string{linkCreated, linkUpdated, linkDeleted, clicked}
+
 // entry is an event as readers get it. It names each field that it shows, so a new one of a link stays private.
 type entry struct {
 	ID         string    `json:"id"`

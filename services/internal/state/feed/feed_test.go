@@ -243,3 +243,21 @@ func TestAChangeHasTheTimeAtWhichItWasMade(t *testing.T) {
 		assert.Equal(t, c.want, entries[0].Time.UnixMicro(), name)
 	}
 }
+
+func TestAPageOfLinksPassesTheClicksUnread(t *testing.T) {
+	w := newWorld(t)
+	id := w.store(w.CommandIn(0, "https://example.com/"))
+	w.click(id, 3)
+	// A reader of clicks would stop at this record.
+	newer, err := proto.Marshal(&event.Event{Version: 99})
+	require.NoError(t, err)
+	require.NoError(t, w.Log.Append(t.Context(), eventlog.Partition{Topic: eventlog.Clicks}, eventlog.Record{Value: newer}))
+	page, err := w.feed.Read(t.Context(), Request{From: w.cursor, Limit: 10, MaxBytes: 1 << 20, Types: []string{linkCreated}})
+	require.NoError(t, err)
+	assert.Len(t, page.Events, 1)
+	assert.False(t, page.More)
+
+	w.cursor = page.Next
+	w.click(id, 2)
+	assert.Len(t, w.page(10), 2, "the cursor still serves a reader of every type")
+}

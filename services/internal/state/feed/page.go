@@ -25,6 +25,19 @@ type Request struct {
 	From Cursor
 	// A page has at most Limit events, and MaxBytes of them unless its first alone is larger.
 	Limit, MaxBytes int
+	// Types, unless it is empty, are the only ones that the page has. Its cursor passes the others.
+	Types []string
+}
+
+func (r Request) wants(eventType string) bool {
+	return len(r.Types) == 0 || slices.Contains(r.Types, eventType)
+}
+
+func (r Request) wantsAnyOf(topic eventlog.Topic) bool {
+	if topic == eventlog.Clicks {
+		return r.wants(clicked)
+	}
+	return r.wants(linkCreated) || r.wants(linkUpdated) || r.wants(linkDeleted)
 }
 
 // Page is some events, as JSON. Those of one partition are in the log's order. Partitions take turns.
@@ -74,10 +87,14 @@ func (f *Feed) read(ctx context.Context, request Request, until []place) (Page, 
 	r := &reading{Feed: f, Request: request, until: until}
 	r.page = Page{Events: []json.RawMessage{}, Next: Cursor{slices.Clone(from.places), from.turn}}
 	r.ends, r.unknownEnds = f.ends(ctx)
+	r.passUnwanted(ctx)
 	var trouble error
 	r.began = time.Now()
 	for step := 0; step < len(f.partitions) && !r.isDone() && (r.readBytes < pageReadBytes || !r.moved); step++ {
 		i := (from.turn + step) % len(f.partitions)
+		if !r.wantsAnyOf(f.partitions[i].Topic) {
+			continue
+		}
 		err := r.readPartition(ctx, i)
 		if errors.Is(err, errLost) {
 			return Page{}, f.lost(ctx, from, i)
@@ -88,9 +105,24 @@ func (f *Feed) read(ctx context.Context, request Request, until []place) (Page, 
 		return Page{}, trouble
 	}
 	for i, at := range r.page.Next.places {
-		r.page.More = r.page.More || r.unknownEnds[i] != nil || !at.Reached(r.ends[i])
+		r.page.More = r.page.More || r.wantsAnyOf(f.partitions[i].Topic) && (r.unknownEnds[i] != nil || !at.Reached(r.ends[i]))
 	}
 	return r.page, nil
+}
+
+// passUnwanted moves the page to the end of each partition that has nothing for it, without reading the events there.
+// One that is down keeps its place until a later page. None of this counts as having moved, which would hide an error.
+func (r *reading) passUnwanted(ctx context.Context) {
+	for i, p := range r.partitions {
+		if r.wantsAnyOf(p.Topic) || r.unknownEnds[i] != nil {
+			continue
+		}
+		end := place{Position: r.ends[i]}
+		if mark, err := r.markAt(ctx, p, end); err == nil {
+			end.mark = mark
+			r.page.Next.places[i] = end
+		}
+	}
 }
 
 // readPartition adds what one read of the log gives, as far as there is room.

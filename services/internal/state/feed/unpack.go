@@ -33,8 +33,9 @@ func (r *reading) unpack(p eventlog.Partition, at place, records []eventlog.Reco
 			if at = passed; taken+1 < len(all) {
 				at.Offset, at.taken = record.Offset, taken+1
 			}
-			all[taken].after = at
-			entries = append(entries, all[taken])
+			if all[taken].after = at; r.wants(all[taken].Type) {
+				entries = append(entries, all[taken])
+			}
 		}
 		at = passed
 	}
