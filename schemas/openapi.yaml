@@ -10,7 +10,7 @@ info:
     Errors are RFC 9457 problem JSON, or a page if Accept prefers text/html. A 429 or 503 has Retry-After, and the
     request may be sent again. Later releases may add fields to any answer.
 
-    The server also speaks parts of YOURLS's API at /yourls-api.php and of Shlink's under /rest/, which this file leaves out.
+    The tags yourls and shlink are for tools that were written for those shorteners. New code should use /api/v1.
 tags:
   - name: shorten
   - name: follow
@@ -20,6 +20,12 @@ tags:
   - name: moderation
   - name: admin
   - name: service
+  - name: yourls
+    description: A part of the API of YOURLS 1.10.0.
+  - name: shlink
+    description: >-
+      A part of the API of Shlink 4.6.0. Each route under /rest/v3 is under /rest/v1 and /rest/v2 too. Shlink's routes for
+      visits, redirect rules and Mercure give 501, and a parameter or a field that can't be honoured gives 400.
 paths:
   /shorten:
     get:
@@ -922,6 +928,243 @@ paths:
           description: No backup was made, because the disk is full or a file is damaged.
           content: { application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } } }
         <<: *keyedErrors
+  /yourls-api.php:
+    get:
+      operationId: yourlsByQuery
+      tags: [yourls]
+      summary: Carry out one of YOURLS's actions
+      security: [{ yourlsKey: [] }]
+      parameters:
+        - { name: action, in: query, required: true, schema: { $ref: "#/components/schemas/YourlsAction" } }
+        - { name: format, in: query, schema: { $ref: "#/components/schemas/YourlsFormat" } }
+        - { name: url, in: query, schema: { type: string } }
+        - { name: keyword, in: query, schema: { type: string } }
+        - { name: title, in: query, schema: { type: string } }
+        - { name: shorturl, in: query, schema: { type: string } }
+        - { name: filter, in: query, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer } }
+        - { name: start, in: query, schema: { type: integer } }
+        - { name: callback, in: query, schema: { type: string } }
+      responses: &yourlsResponses
+        "200":
+          description: It is done, or else the status is fail and the code is error:keyword.
+          content: &yourls
+            application/json: { schema: { $ref: "#/components/schemas/YourlsAnswer" } }
+            application/xml: {}
+            application/javascript: {}
+            text/plain: {}
+        "400": &yourlsRefusal { description: The code and the message say why not., content: *yourls }
+        "403": *yourlsRefusal
+        "404": *yourlsRefusal
+        "429": *yourlsRefusal
+        "503": *yourlsRefusal
+    post:
+      operationId: yourlsByForm
+      tags: [yourls]
+      summary: The same, with the key and the parameters in the body
+      description: The body may also be a multipart form, and any parameter may be in the query instead.
+      requestBody:
+        required: true
+        content: { application/x-www-form-urlencoded: { schema: { $ref: "#/components/schemas/YourlsRequest" } } }
+      responses: *yourlsResponses
+  /rest/health:
+    get:
+      operationId: shlinkHealth
+      tags: [shlink]
+      summary: Whether the table answers. It is at /rest/v3/health too.
+      responses:
+        "200": { description: It does., content: &shlinkHealth { application/json: { schema: { $ref: "#/components/schemas/ShlinkHealth" } } } }
+        "503": { description: It doesn't., content: *shlinkHealth }
+  /rest/v3/short-urls:
+    get:
+      operationId: shlinkList
+      tags: [shlink]
+      summary: A numbered page of the owner's links
+      security: &shlinkKeyed [{ shlinkKey: [] }]
+      parameters:
+        - &shlinkPage { name: page, in: query, schema: { type: integer, minimum: 1, default: 1 } }
+        - &shlinkSize { name: itemsPerPage, in: query, description: "-1 is all. By default, 10 links or all tags.", schema: { type: integer } }
+        - &shlinkSearch { name: searchTerm, in: query, schema: { type: string } }
+        - { name: orderBy, in: query, description: "dateCreated, shortCode, longUrl, title, visits or nonBotVisits, and then -ASC or -DESC.", schema: { type: string } }
+        - { $ref: "#/components/parameters/DomainFilter" }
+        - { name: "tags[]", in: query, schema: &strings { type: array, items: { type: string } } }
+        - { name: tagsMode, in: query, schema: &shlinkMode { type: string, enum: [any, all] } }
+        - { name: "excludeTags[]", in: query, schema: *strings }
+        - { name: excludeTagsMode, in: query, schema: *shlinkMode }
+        - { name: startDate, in: query, schema: { type: string, format: date-time } }
+        - { name: endDate, in: query, schema: { type: string, format: date-time } }
+        - { name: excludeMaxVisitsReached, in: query, schema: { type: boolean } }
+        - { name: excludePastValidUntil, in: query, schema: { type: boolean } }
+        - { name: apiKeyName, in: query, description: "For an admin, another owner.", schema: { type: string } }
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [shortUrls]
+                properties:
+                  shortUrls:
+                    type: object
+                    properties:
+                      data: { type: array, items: { $ref: "#/components/schemas/ShlinkLink" } }
+                      pagination: { $ref: "#/components/schemas/ShlinkPagination" }
+        <<: &shlinkErrors
+          "400": &shlinkRefusal
+            description: The type and the detail say why not.
+            content: { application/problem+json: { schema: { $ref: "#/components/schemas/ShlinkProblem" } } }
+          "401": *shlinkRefusal
+          "403": *shlinkRefusal
+          "429": *shlinkRefusal
+          "503": *shlinkRefusal
+    post:
+      operationId: shlinkCreate
+      tags: [shlink]
+      summary: Make a named link
+      security: *shlinkKeyed
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ShlinkNewLink" } } }
+      responses:
+        "200": &shlinkLink { description: The link., content: &shlinkLinkContent { application/json: { schema: { $ref: "#/components/schemas/ShlinkLink" } } } }
+        <<: *shlinkErrors
+  /rest/v3/short-urls/shorten:
+    get:
+      operationId: shlinkShorten
+      tags: [shlink]
+      summary: Make a named link, for a tool that can only fetch a URL
+      security: [{ shlinkKey: [] }, { shlinkQueryKey: [] }]
+      parameters:
+        - { name: longUrl, in: query, required: true, schema: { type: string } }
+        - { $ref: "#/components/parameters/Domain" }
+        - { name: format, in: query, schema: { type: string, enum: [json, txt] } }
+      responses:
+        "200": { description: "The link, or as text its short URL.", content: { <<: *shlinkLinkContent, text/plain: {} } }
+        <<: *shlinkErrors
+  /rest/v3/short-urls/{code}:
+    parameters: [{ $ref: "#/components/parameters/Code" }, { $ref: "#/components/parameters/Domain" }]
+    get:
+      operationId: shlinkGet
+      tags: [shlink]
+      summary: One link
+      security: *shlinkKeyed
+      responses: { "200": *shlinkLink, "404": *shlinkRefusal, <<: *shlinkErrors }
+    patch:
+      operationId: shlinkEdit
+      tags: [shlink]
+      summary: Change the settings that are given
+      security: *shlinkKeyed
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ShlinkSettings" } } }
+      responses: { "200": *shlinkLink, "404": *shlinkRefusal, "409": *shlinkRefusal, <<: *shlinkErrors }
+    delete:
+      operationId: shlinkDelete
+      tags: [shlink]
+      summary: Delete a link for good
+      security: *shlinkKeyed
+      responses: &shlinkChanged { "204": { description: It is done. }, "404": *shlinkRefusal, "409": *shlinkRefusal, <<: *shlinkErrors }
+  /rest/v3/tags:
+    get:
+      operationId: shlinkTags
+      tags: [shlink]
+      summary: The tags that the owner's links have
+      security: *shlinkKeyed
+      parameters: &shlinkTagQuery
+        - *shlinkPage
+        - *shlinkSize
+        - *shlinkSearch
+        - { name: orderBy, in: query, description: "tag or, with statistics, shortUrlsCount, visits or nonBotVisits, and then -ASC or -DESC.", schema: { type: string } }
+      responses:
+        "200":
+          description: A page of their names.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tags]
+                properties: { tags: { type: object, properties: { data: *strings, pagination: { $ref: "#/components/schemas/ShlinkPagination" } } } }
+        <<: *shlinkErrors
+    put:
+      operationId: shlinkRenameTag
+      tags: [shlink]
+      summary: Rename a tag, on up to 500 links
+      security: *shlinkKeyed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [oldName, newName], properties: { oldName: { type: string }, newName: { type: string } } }
+      responses: *shlinkChanged
+    delete:
+      operationId: shlinkDeleteTags
+      tags: [shlink]
+      summary: Take up to 10 tags off up to 500 links
+      security: *shlinkKeyed
+      parameters: [{ name: "tags[]", in: query, required: true, schema: *strings }]
+      responses: { "204": { description: It is done. }, <<: *shlinkErrors }
+  /rest/v3/tags/stats:
+    get:
+      operationId: shlinkTagStats
+      tags: [shlink]
+      summary: The tags, with the visits of the links that have them now
+      security: *shlinkKeyed
+      parameters: *shlinkTagQuery
+      responses:
+        "200":
+          description: A page of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tags]
+                properties:
+                  tags:
+                    type: object
+                    properties:
+                      data: { type: array, items: { $ref: "#/components/schemas/ShlinkTag" } }
+                      pagination: { $ref: "#/components/schemas/ShlinkPagination" }
+        <<: *shlinkErrors
+  /rest/v3/domains:
+    get:
+      operationId: shlinkDomains
+      tags: [shlink]
+      summary: The domains, with their redirects
+      security: *shlinkKeyed
+      responses:
+        "200":
+          description: All of them, the default one first. The defaultRedirects are always null.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [domains]
+                properties:
+                  domains:
+                    type: object
+                    properties:
+                      data: { type: array, items: { $ref: "#/components/schemas/ShlinkDomain" } }
+                      defaultRedirects: { $ref: "#/components/schemas/ShlinkRedirects" }
+        <<: *shlinkErrors
+  /rest/v3/domains/redirects:
+    patch:
+      operationId: shlinkSetRedirects
+      tags: [shlink]
+      summary: Set a domain's redirects, and add it if it is new. For admins.
+      security: *shlinkKeyed
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/ShlinkRedirects"
+                - { type: object, required: [domain], properties: { domain: { type: string } } }
+      responses:
+        "200": { description: Its redirects., content: { application/json: { schema: { $ref: "#/components/schemas/ShlinkRedirects" } } } }
+        "409": *shlinkRefusal
+        <<: *shlinkErrors
   /healthz:
     get:
       operationId: health
@@ -940,6 +1183,9 @@ paths:
 components:
   securitySchemes:
     key: { type: http, scheme: bearer }
+    shlinkKey: { type: apiKey, in: header, name: X-Api-Key }
+    shlinkQueryKey: { type: apiKey, in: query, name: apiKey }
+    yourlsKey: { type: apiKey, in: query, name: signature }
   parameters:
     StatsFrom:
       name: from
@@ -1364,3 +1610,133 @@ components:
         properties:
           name: { type: string }
           clicks: { type: integer }
+    YourlsAction: { type: string, enum: [shorturl, expand, url-stats, stats, db-stats, version] }
+    YourlsFormat: { type: string, enum: [xml, json, jsonp, simple], description: "By default, xml. Statistics have no simple form." }
+    YourlsRequest:
+      type: object
+      required: [action]
+      properties:
+        signature: { type: string, description: The API key. }
+        username: { type: string, description: "With any value, it lets password hold the key in place of signature." }
+        password: { type: string }
+        action: { $ref: "#/components/schemas/YourlsAction" }
+        format: { $ref: "#/components/schemas/YourlsFormat" }
+        url: { type: string, description: For shorturl. }
+        keyword: { type: string, description: "For shorturl: an alias." }
+        title: { type: string, description: For shorturl. }
+        shorturl: { type: string, description: "For expand and url-stats: a keyword or a short URL." }
+        filter: { type: string, description: "For stats: top, bottom, last or rand." }
+        limit: { type: integer, description: "For stats: how many links to rank." }
+        start: { type: integer, description: "For stats: how many to skip." }
+        callback: { type: string, description: For the format jsonp. }
+    YourlsAnswer:
+      type: object
+      description: Each action gives some of these fields.
+      properties:
+        status: { type: string, description: "success from shorturl, or fail from any refusal." }
+        code: { type: string, description: "The kind of refusal, such as error:keyword." }
+        message: { type: string }
+        statusCode: { type: string }
+        errorCode: { type: string }
+        warning: { type: string }
+        shorturl: { type: string, description: From shorturl and expand. }
+        title: { type: string, description: From shorturl and expand. }
+        url: { $ref: "#/components/schemas/YourlsLink" }
+        keyword: { type: string, description: From expand. }
+        longurl: { type: string, description: From expand. }
+        link: { $ref: "#/components/schemas/YourlsLink" }
+        links: { type: object, additionalProperties: { $ref: "#/components/schemas/YourlsLink" }, description: "From stats: link_1, link_2 and so on." }
+        stats: { $ref: "#/components/schemas/YourlsTotals" }
+        db-stats: { $ref: "#/components/schemas/YourlsTotals" }
+        version: { type: string }
+    YourlsLink:
+      type: object
+      description: From shorturl it has keyword and date. In statistics it has shorturl, timestamp and clicks instead. Times are in UTC.
+      properties:
+        url: { type: string }
+        title: { type: string }
+        ip: { type: string, description: Always empty. }
+        keyword: { type: string }
+        date: { type: string }
+        shorturl: { type: string }
+        timestamp: { type: string }
+        clicks: { type: integer }
+    YourlsTotals: { type: object, properties: { total_links: { type: integer }, total_clicks: { type: integer } } }
+    ShlinkHealth:
+      type: object
+      properties:
+        status: { type: string, description: pass or fail. }
+        version: { type: string }
+        server: { type: string }
+        links: { type: object, additionalProperties: { type: string } }
+    ShlinkSettings:
+      type: object
+      properties: &shlinkSettings
+        longUrl: { type: string }
+        title: { type: string, nullable: true }
+        tags: *strings
+        forwardQuery: { type: boolean, description: True unless it is given. }
+        <<: &shlinkLimits
+          validSince: { type: string, format: date-time, nullable: true }
+          validUntil: { type: string, format: date-time, nullable: true }
+          maxVisits: { type: integer, format: int64, nullable: true }
+    ShlinkNewLink:
+      type: object
+      required: [longUrl]
+      properties:
+        <<: *shlinkSettings
+        customSlug: { type: string, description: An exact code. }
+        pathPrefix: { type: string, description: It is put before customSlug. }
+        domain: { type: string }
+        findIfExists: { type: boolean, description: "Give a link with the same settings, if there is one." }
+    ShlinkLink:
+      type: object
+      required: [shortCode, shortUrl, longUrl]
+      properties:
+        shortCode: { type: string }
+        shortUrl: { type: string }
+        longUrl: { type: string }
+        dateCreated: { type: string, format: date-time, nullable: true }
+        visitsSummary: { $ref: "#/components/schemas/ShlinkVisits" }
+        meta: { type: object, properties: *shlinkLimits }
+        tags: *strings
+        domain: { type: string, nullable: true }
+        title: { type: string, nullable: true }
+        crawlable: { type: boolean }
+        forwardQuery: { type: boolean }
+        hasRedirectRules: { type: boolean }
+        warning: { type: string }
+    ShlinkVisits: { type: object, properties: { total: { type: integer }, nonBots: { type: integer }, bots: { type: integer } } }
+    ShlinkTag:
+      type: object
+      properties: { tag: { type: string }, shortUrlsCount: { type: integer }, visitsSummary: { $ref: "#/components/schemas/ShlinkVisits" } }
+    ShlinkPagination:
+      type: object
+      properties:
+        currentPage: { type: integer }
+        pagesCount: { type: integer }
+        itemsPerPage: { type: integer }
+        itemsInCurrentPage: { type: integer }
+        totalItems: { type: integer }
+        totalIsLowerBound: { type: boolean, description: Present if there are more links than one request may count. }
+    ShlinkDomain:
+      type: object
+      properties: { domain: { type: string }, isDefault: { type: boolean }, redirects: { $ref: "#/components/schemas/ShlinkRedirects" } }
+    ShlinkRedirects:
+      type: object
+      properties:
+        baseUrlRedirect: { type: string, nullable: true }
+        invalidShortUrlRedirect: { type: string, nullable: true }
+        regular404Redirect: { type: string, nullable: true, description: The same setting as invalidShortUrlRedirect. }
+    ShlinkProblem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string, example: "https://shlink.io/api/error/non-unique-slug" }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        invalidElements: *strings
+        shortCode: { type: string }
+        customSlug: { type: string }
+        domain: { type: string }

@@ -140,6 +140,12 @@ var specRouter = sync.OnceValues(func() (routers.Router, error) { return gorilla
 func (s server) do(method, target, body string, headers ...string) dt.Answer {
 	s.t.Helper()
 	answer := s.raw.Do(method, target, body, headers...)
+	s.holdToSpec(method, target, answer)
+	return answer
+}
+
+func (s server) holdToSpec(method, target string, answer dt.Answer) {
+	s.t.Helper()
 	router, err := specRouter()
 	require.NoError(s.t, err)
 	parsed, err := url.Parse(target)
@@ -153,7 +159,6 @@ func (s server) do(method, target, body string, headers ...string) dt.Answer {
 			Options: &openapi3filter.Options{IncludeResponseStatus: true},
 		}), "%s %s", method, target)
 	}
-	return answer
 }
 
 // api makes a call with key, and checks its status.

@@ -16,6 +16,10 @@ import (
 func (s server) shlink(key string, status int, method, path, body string) dt.Answer {
 	s.t.Helper()
 	answer := s.raw.Do(method, "/rest/v3"+path, body, "X-Api-Key: "+key)
+	// The OpenAPI file has neither what isn't there nor a way to say that a slug's slashes need no escape.
+	if status != 404 && status != 405 && status != 501 {
+		s.holdToSpec(method, "/rest/v3"+strings.Replace(path, "spring-sale/de", "slug", 1), answer)
+	}
 	assert.Equal(s.t, status, answer.Status, "%s %s %.200s: %.500s", method, path, body, answer.Body)
 	return answer
 }
@@ -67,7 +71,7 @@ func TestShlinkLinksFromCreateToDelete(t *testing.T) {
 
 		inOneStep := s.raw.Get("/rest/v2/short-urls/shorten?format=txt&longUrl=https://example.com/step&apiKey=" + key).Body
 		s.awaitShowing(inOneStep[strings.LastIndexByte(inOneStep, '/')+1:], "https://example.com/step")
-		assert.Equal(t, "pass", s.raw.Get("/rest/health").Text("status"))
+		assert.Equal(t, "pass", s.do("GET", "/rest/health", "").Text("status"))
 	})
 }
 

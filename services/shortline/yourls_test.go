@@ -22,7 +22,7 @@ const formType = "Content-Type: application/x-www-form-urlencoded"
 // yourls sends a form that asks for JSON.
 func (s server) yourls(key, form string, headers ...string) dt.Answer {
 	s.t.Helper()
-	return s.raw.Do("POST", "/yourls-api.php?format=json", "signature="+key+"&"+form, append(headers, formType)...)
+	return s.do("POST", "/yourls-api.php?format=json", "signature="+key+"&"+form, append(headers, formType)...)
 }
 
 // at returns the part of a JSON answer at a path of names and indexes, such as "data.0.tags", as JSON.

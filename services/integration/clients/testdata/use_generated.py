@@ -12,7 +12,9 @@ from shortline import AuthenticatedClient, Client, models
 from shortline.api.admin import back_up
 from shortline.api.follow import qr
 from shortline.api.links import create_link, delete_link, edit_link, get_link
+from shortline.api.shlink import shlink_create, shlink_health, shlink_list
 from shortline.api.shorten import shorten
+from shortline.api.yourls import yourls_by_form
 
 SERVER = os.environ["SERVER"]
 anyone = Client(SERVER, raise_on_unexpected_status=True)
@@ -40,6 +42,16 @@ class Generated(unittest.TestCase):
         self.assertEqual((link.title, link.max_visits, link.rules), ("New", None, [rule]))
         self.assertEqual(delete_link.sync_detailed("a/b", client=admin).status_code, 204)
         self.assertEqual(get_link.sync("a/b", client=admin).status, 410)
+
+    def test_the_translated_apis(self):
+        form = models.YourlsRequest(
+            signature=os.environ["KEY"], action=models.YourlsAction.SHORTURL, format_=models.YourlsFormat.JSON, url="https://example.com/", keyword="y"
+        )
+        self.assertEqual(yourls_by_form.sync(client=anyone, body=form).shorturl, SERVER + "/y")
+        self.assertEqual(shlink_health.sync(client=anyone).status, "pass")
+        tool = AuthenticatedClient(SERVER, os.environ["KEY"], prefix="", auth_header_name="X-Api-Key")
+        made = shlink_create.sync(client=tool, body=models.ShlinkNewLink(long_url="https://example.com/", tags=["a", "b"]))
+        self.assertEqual(shlink_list.sync(client=tool, tags=["a", "b"]).short_urls.data, [made])
 
     def test_every_read_of_the_api_is_understood(self):
         """This finds the operations itself, so it covers a new one too."""
