@@ -249,6 +249,7 @@ paths:
           "401": { $ref: "#/components/responses/Unauthorized" }
           "403": { $ref: "#/components/responses/Forbidden" }
           "429": { $ref: "#/components/responses/TooMany" }
+          "500": { $ref: "#/components/responses/Unreadable" }
           "503": { $ref: "#/components/responses/Unavailable" }
   /api/v1/links:
     get:
@@ -537,6 +538,10 @@ paths:
         - { $ref: "#/components/parameters/ExternalID" }
         - { $ref: "#/components/parameters/Since" }
         - { $ref: "#/components/parameters/Until" }
+        - name: skip_unreadable
+          in: query
+          description: Without this, a page that has an unreadable link gets 500. With it, the field unreadable names that link.
+          schema: { type: boolean }
       responses:
         "200": { $ref: "#/components/responses/Page" }
         "400": { $ref: "#/components/responses/BadRequest" }
@@ -1250,6 +1255,7 @@ components:
       headers: &retry { Retry-After: { required: true, schema: { type: integer } } }
       content: *problem
     Unavailable: { description: "The service can't be sure, or has no room for the request, just now.", headers: *retry, content: *problem }
+    Unreadable: { description: The request needs an item in the table that is damaged or of a newer format., content: *problem }
     Unpublished:
       description: The change is saved, but the edges were not told yet. They show it within 15 minutes.
       content: *link
@@ -1263,6 +1269,11 @@ components:
             properties:
               links: { type: array, items: { $ref: "#/components/schemas/Link" } }
               next_cursor: { type: string, description: Left out of the last page. }
+              unreadable:
+                type: array
+                items: { type: string }
+                description: The short URLs of links that are left out of this page, because they are damaged or of a newer format.
+              warning: { type: string, description: The same as a sentence. }
   schemas:
     Problem:
       type: object

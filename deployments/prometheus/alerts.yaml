@@ -65,10 +65,10 @@ groups:
         expr: sum(increase(shortline_rejects_total[1h])) > 0
         labels: { severity: ticket }
         annotations: { summary: "A corrupt record was parked." }
-      - alert: ShortlineDamagedLink
-        expr: sum(increase(shortline_undecodable_links_total[1h])) > 0
+      - alert: ShortlineUnreadableItem
+        expr: sum(increase(shortline_unreadable_items_total[1h])) > 0
         labels: { severity: ticket }
-        annotations: { summary: "A link's item in the table is damaged." }
+        annotations: { summary: "An item in the table is damaged, or of a newer format." }
       - alert: ShortlineCollision
         expr: sum by (kind) (increase(shortline_collisions_total[1h])) > 0
         labels: { severity: ticket }

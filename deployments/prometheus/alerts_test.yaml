@@ -117,14 +117,14 @@ tests:
             exp_annotations: { summary: "A corrupt record was parked." }
   - interval: 1m
     input_series:
-      - { series: 'shortline_undecodable_links_total', values: 0 0 1x20 }
+      - { series: 'shortline_unreadable_items_total', values: 0 0 1x20 }
     alert_rule_test:
-      - { alertname: ShortlineDamagedLink, eval_time: 1m }
-      - alertname: ShortlineDamagedLink
+      - { alertname: ShortlineUnreadableItem, eval_time: 1m }
+      - alertname: ShortlineUnreadableItem
         eval_time: 15m
         exp_alerts:
           - exp_labels: { severity: ticket }
-            exp_annotations: { summary: "A link's item in the table is damaged." }
+            exp_annotations: { summary: "An item in the table is damaged, or of a newer format." }
   - interval: 1m
     input_series:
       - { series: 'shortline_collisions_total{kind="code"}', values: 0 0 1x20 }

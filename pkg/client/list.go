@@ -3,9 +3,11 @@ package client
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -38,14 +40,15 @@ func (f Filter) query() url.Values {
 	return query
 }
 
-// Links yields the key's named links, newest first. An error is the last thing that it yields.
+// Links yields the key's named links, newest first. An error is the last thing that it yields. If the
+// server can't read some links, it yields all the others, and then an error that names those.
 func (c *Client) Links(ctx context.Context) iter.Seq2[Link, error] {
 	return c.LinksWhere(ctx, Filter{})
 }
 
 // LinksWhere is Links for those that match a filter.
 func (c *Client) LinksWhere(ctx context.Context, filter Filter) iter.Seq2[Link, error] {
-	return c.pages(ctx, "/api/v1/links", filter)
+	return c.pages(ctx, "/api/v1/links?", filter)
 }
 
 // Export is Links for a user. For an admin it yields every link, deleted ones too, in no particular order. Only its
@@ -56,19 +59,21 @@ func (c *Client) Export(ctx context.Context) iter.Seq2[Link, error] {
 
 // ExportWhere is Export for the links that match a filter.
 func (c *Client) ExportWhere(ctx context.Context, filter Filter) iter.Seq2[Link, error] {
-	return c.pages(ctx, "/api/v1/export", filter)
+	return c.pages(ctx, "/api/v1/export?skip_unreadable=true&", filter)
 }
 
-func (c *Client) pages(ctx context.Context, path string, filter Filter) iter.Seq2[Link, error] {
+func (c *Client) pages(ctx context.Context, pathAndQuery string, filter Filter) iter.Seq2[Link, error] {
 	type page struct {
-		Links []Link
-		Next  string `json:"next_cursor"`
+		Links      []Link
+		Unreadable []string
+		Next       string `json:"next_cursor"`
 	}
 	filter.Domain = cmp.Or(filter.Domain, c.domain)
 	return func(yield func(Link, error) bool) {
+		var unreadable []string
 		for query, cursor := filter.query(), ""; ; {
 			query.Set("cursor", cursor)
-			p, err := get[page](ctx, c, path+"?"+query.Encode())
+			p, err := get[page](ctx, c, pathAndQuery+query.Encode())
 			if err != nil {
 				yield(Link{}, err)
 				return
@@ -78,9 +83,12 @@ func (c *Client) pages(ctx context.Context, path string, filter Filter) iter.Seq
 					return
 				}
 			}
-			if cursor = p.Next; cursor == "" {
-				return
+			if unreadable, cursor = append(unreadable, p.Unreadable...), p.Next; cursor == "" {
+				break
 			}
+		}
+		if len(unreadable) > 0 {
+			yield(Link{}, fmt.Errorf("the server can't read these links, so they are left out: %s", strings.Join(unreadable, ", ")))
 		}
 	}
 }

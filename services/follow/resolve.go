@@ -76,8 +76,8 @@ func newResolver(d *deployment.Deployment, c *cache, f *feed, config Config) *re
 		links: d.Links, overrides: d.Overrides, now: d.Now, cache: c, feed: f,
 		pending: pending.NewTail(d, config.PendingMB<<20), timeout: config.LookupTimeout,
 		budget: newBudget(config.ReadsPerSecond),
-		index:  breaker.NewGroup(d.Logger, "read the index", table.ErrNotFound).New(),
-		table:  breaker.NewGroup(d.Logger, "read the table", table.ErrNotFound).New(),
+		index:  breaker.NewGroup(d.Logger, "read the index", table.ErrNotFound, table.ErrUndecodable, table.ErrNewer).New(),
+		table:  breaker.NewGroup(d.Logger, "read the table", table.ErrNotFound, table.ErrUndecodable, table.ErrNewer).New(),
 		readCount: promauto.With(d.Registry).NewCounter(prometheus.CounterOpts{
 			Name: "shortline_lookup_reads_total", Help: "Reads of the table and its index, which --lookup-rate bounds.",
 		}),

@@ -54,7 +54,7 @@ func (s *service) listBlocks(ctx context.Context, r request) (_ int, _ any, err 
 			return 0, nil, err
 		}
 	}
-	if err := s.blocks.Refresh(ctx); err != nil {
+	if err := s.unlessLogKnows(s.blocks.Refresh(ctx)); err != nil {
 		return 0, nil, err
 	}
 	all := slices.DeleteFunc(s.overrides.Blocks(), func(b overrides.Block) bool { return b.Lifted || only != "" && b.Pattern != only })

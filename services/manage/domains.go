@@ -58,7 +58,7 @@ func (s *service) namedDomain(ctx context.Context, typed string) (name string, k
 
 // listDomains is for every key, since a user needs to know where links can be made.
 func (s *service) listDomains(ctx context.Context, r request) (int, any, error) {
-	err := s.domains.Refresh(ctx)
+	err := s.unlessLogKnows(s.domains.Refresh(ctx))
 	known, shown := s.overrides.Domains(), []domainJSON{}
 	for _, host := range slices.Sorted(maps.Keys(known)) {
 		if !known[host].Removed && r.caller.MayUse(host) {
@@ -69,7 +69,7 @@ func (s *service) listDomains(ctx context.Context, r request) (int, any, error) 
 }
 
 func (s *service) getDomain(ctx context.Context, r request) (int, any, error) {
-	if err := s.domains.Refresh(ctx); err != nil {
+	if err := s.unlessLogKnows(s.domains.Refresh(ctx)); err != nil {
 		return 0, nil, err
 	}
 	name, known := s.site.Named(r.name)

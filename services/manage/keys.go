@@ -61,7 +61,7 @@ func (s *service) me(_ context.Context, r request) (int, any, error) {
 }
 
 func (s *service) listKeys(ctx context.Context, _ request) (int, any, error) {
-	keys, err := s.keys().List(ctx)
+	keys, err := s.keys().List(ctx, s.overrides, s.links.Alarm)
 	shown := []keyJSON{}
 	for _, key := range keys {
 		shown = append(shown, keyJSONOf(key))

@@ -23,6 +23,9 @@ const (
 type pageJSON struct {
 	Links []linkJSON `json:"links"`
 	Next  string     `json:"next_cursor,omitempty"`
+	// Unreadable has the short URLs of the links that are left out, and Warning says so in words.
+	Unreadable []string `json:"unreadable,omitempty"`
+	Warning    string   `json:"warning,omitempty"`
 }
 
 // everyOwner, as the parameter owner, asks for all links, hash links and deleted ones too.
@@ -54,7 +57,8 @@ func (s *service) list(ctx context.Context, r request) (int, any, error) {
 	if r.uncounted {
 		show = func(_ context.Context, l *link.Link) (linkJSON, error) { return s.linkJSON(l), nil }
 	}
-	return s.page(ctx, r, listPage, s.search(owner, filter), show)
+	page, err := s.page(ctx, r, listPage, searchIn(s.links, owner, filter), show)
+	return fasthttp.StatusOK, page, err
 }
 
 // export lists all that the caller can reach: for an admin, hash links and deleted ones too.
@@ -74,39 +78,57 @@ func (s *service) export(ctx context.Context, r request) (int, any, error) {
 	if r.caller.IsAdmin() && owner != everyOwner { // an owner's list has no deleted links
 		filter.Owner, owner = owner, everyOwner
 	}
-	return s.page(ctx, r, exportPage, s.search(owner, filter), show)
+	page, err := s.page(ctx, r, exportPage, searchIn(s.links.Thorough(), owner, filter), show)
+	// A client that doesn't know the field unreadable, such as version 1's, would take the export for whole.
+	if err == nil && len(page.Unreadable) > 0 && r.query("skip_unreadable") != "true" {
+		err = httpd.NewProblem(fasthttp.StatusInternalServerError, "%s To export the others, add skip_unreadable=true.", page.Warning)
+	}
+	return fasthttp.StatusOK, page, err
 }
 
 type lister func(ctx context.Context, cursor string, limit int) (links.Page, error)
 
-func (s *service) search(owner string, filter link.Filter) lister {
+func searchIn(catalog *links.Catalog, owner string, filter link.Filter) lister {
 	return func(ctx context.Context, cursor string, limit int) (links.Page, error) {
 		if owner == everyOwner {
-			return s.links.SearchAll(ctx, filter, cursor, limit)
+			return catalog.SearchAll(ctx, filter, cursor, limit)
 		}
-		return s.links.Search(ctx, owner, filter, cursor, limit)
+		return catalog.Search(ctx, owner, filter, cursor, limit)
 	}
 }
 
-func (s *service) page(ctx context.Context, r request, usualLimit int, list lister, show func(context.Context, *link.Link) (linkJSON, error)) (int, any, error) {
+func (s *service) page(ctx context.Context, r request, usualLimit int, list lister, show func(context.Context, *link.Link) (linkJSON, error)) (pageJSON, error) {
 	limit, err := r.limit(usualLimit)
 	if err != nil {
-		return 0, nil, err
+		return pageJSON{}, err
 	}
 	page, err := list(ctx, r.query("cursor"), limit)
 	if err != nil {
-		return 0, nil, err
+		return pageJSON{}, err
 	}
-	shown := pageJSON{Links: make([]linkJSON, len(page.Links)), Next: page.Next}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	inBulk(ctx, s.workers, page.Links, func(i int, l *link.Link) {
-		var err error
-		if shown.Links[i], err = show(ctx, l); err != nil {
-			fail(err)
+	// A link whose count of visits is unreadable is left out too, since an import would give it all its visits again.
+	readable, err := showAll(ctx, s, page.Links, func(ctx context.Context, l *link.Link) (*linkJSON, error) {
+		shown, err := show(ctx, l)
+		if s.links.Alarm.Notice(err) {
+			return nil, nil
 		}
+		return &shown, err
 	})
-	return fasthttp.StatusOK, shown, context.Cause(ctx)
+	shown := pageJSON{Links: make([]linkJSON, 0, len(readable)), Next: page.Next}
+	for i, l := range readable {
+		if l == nil {
+			page.Unreadable = append(page.Unreadable, page.Links[i].ID())
+		} else {
+			shown.Links = append(shown.Links, *l)
+		}
+	}
+	for _, id := range page.Unreadable {
+		shown.Unreadable = append(shown.Unreadable, s.site.ShortURL(id))
+	}
+	if len(shown.Unreadable) > 0 {
+		shown.Warning = "Some links can't be read, because they are damaged or of a newer format: " + strings.Join(shown.Unreadable, ", ") + "."
+	}
+	return shown, err
 }
 
 func (s *service) withClicks(ctx context.Context, l *link.Link) (linkJSON, error) {

@@ -105,7 +105,7 @@ func Register(mux *httpd.Mux, d *deployment.Deployment, config Config) {
 	bounded := boundedTable{d.Table, semaphore.NewWeighted(tableCalls)}
 	s := &service{
 		Config: config, site: site.New(config.Policy, config.Proxies, d.Overrides), passwords: password.NewWorker(passwordShare),
-		domains: domains.Register{Table: bounded, Known: d.Overrides}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
+		domains: domains.Register{Table: bounded, Known: d.Overrides, Alarm: d.Alarm}, domainLookups: rate.NewLimiter(domainLookupsPerSecond, 1),
 		log: d.Log, outbox: d.Outbox, exports: ratelimit.New[string](exportEntries),
 		table: bounded, links: d.Links.In(bounded), overrides: d.Overrides, logger: d.Logger, now: d.Now,
 		intake: intake.New(d, logSilence), trail: d.Audit.In(bounded), blocks: d.Blocks.In(bounded), workers: semaphore.NewWeighted(bulkWorkers),
@@ -199,6 +199,10 @@ func (s *service) problemOf(err error) *httpd.Problem {
 	if errors.Is(err, counts.ErrUnreadable) {
 		return httpd.NewProblem(fasthttp.StatusInternalServerError, unreadableClicks)
 	}
+	if s.links.Alarm.Notice(err) {
+		return httpd.NewProblem(fasthttp.StatusInternalServerError,
+			"This needs an item in the table that is damaged or of a newer format. The server's output names it.")
+	}
 	if errors.Is(err, password.ErrBusy) {
 		return httpd.NewProblem(fasthttp.StatusServiceUnavailable, "Too many passwords are being set just now, so this was not done. Send it again in a moment.")
 	}
@@ -208,6 +212,14 @@ func (s *service) problemOf(err error) *httpd.Problem {
 	s.warn.Do(func() { s.logger.Warn("cannot answer an API request", "error", err) })
 	return httpd.NewProblem(fasthttp.StatusServiceUnavailable,
 		"A backend did not answer, so this may or may not have been done. Send it again in a moment.")
+}
+
+// unlessLogKnows drops the error of a refresh that met an unreadable item, if the log has said what that should hold.
+func (s *service) unlessLogKnows(err error) error {
+	if table.IsUnreadable(err) && s.overrides.Complete() {
+		return nil
+	}
+	return err
 }
 
 func badRequest(format string, args ...any) *httpd.Problem {

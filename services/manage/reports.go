@@ -23,7 +23,7 @@ type caseJSON struct {
 	FirstAt  time.Time    `json:"first_at"`
 	LastAt   time.Time    `json:"last_at"`
 	Reasons  []reportJSON `json:"reasons"`
-	// Link is null until the writer has stored it.
+	// Link is null until the writer has stored it, and if its item is unreadable.
 	Link *linkJSON `json:"link"`
 }
 
@@ -49,7 +49,7 @@ func (s *service) listReports(ctx context.Context, r request) (int, any, error) 
 // caseJSON returns nil for the reports about a link that has been erased, which the writer is about to remove.
 func (s *service) caseJSON(ctx context.Context, c reports.Case) (*caseJSON, error) {
 	l, err := s.links.Get(ctx, c.ID)
-	if err != nil && !errors.Is(err, table.ErrNotFound) {
+	if err != nil && !errors.Is(err, table.ErrNotFound) && !table.IsUnreadable(err) {
 		return nil, err
 	}
 	if c.Ended(l, s.now()) {

@@ -118,7 +118,7 @@ func (s *service) takedownJSON(ctx context.Context, name string) (takedownJSON, 
 	id := link.ParseID(name)
 	shown := takedownJSON{Domain: id.Domain, Code: id.Code, ShortURL: s.site.ShortURL(id)}
 	l, err := s.links.Get(ctx, id)
-	if errors.Is(err, table.ErrNotFound) {
+	if errors.Is(err, table.ErrNotFound) || table.IsUnreadable(err) {
 		return shown, nil
 	}
 	if err != nil {

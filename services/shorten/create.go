@@ -10,6 +10,7 @@ import (
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/intake"
@@ -49,7 +50,7 @@ func newCreator(d *deployment.Deployment, config Config) (*creator, error) {
 		log: d.Log, outbox: d.Outbox, links: d.Links, overrides: d.Overrides, now: d.Now,
 		codes: config.Codes, publishTimeout: config.PublishTimeout, acks: acks,
 		intake:       intake.New(d, config.PublishTimeout),
-		writing:      breaker.NewGroup(d.Logger, "write a link straight to the table").New(),
+		writing:      breaker.NewGroup(d.Logger, "write a link straight to the table", table.ErrUndecodable, table.ErrNewer).New(),
 		directWrites: admission.New(leastDirectWrites, mostDirectWrites),
 		known:        creates.WithLabelValues("known"), published: creates.WithLabelValues("log"),
 		direct: creates.WithLabelValues("table"), failed: creates.WithLabelValues("nothing"),

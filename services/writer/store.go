@@ -16,17 +16,23 @@ import (
 // store stores a command's link, and returns what is left to publish. It fails only once ctx has ended.
 func (w *writer) store(ctx context.Context, p eventlog.Partition, record *eventlog.Record, command link.Draft) ([]eventlog.Message, error) {
 	var outcome links.Outcome
+	var hopeless error // no retry would help, and each later command of the partition would wait for this one
 	err := w.storing.Do(ctx, func() (err error) {
-		if outcome, err = w.links.Create(ctx, command); errors.Is(err, link.ErrConflict) {
-			return nil
+		switch outcome, err = w.links.Create(ctx, command); {
+		case errors.Is(err, link.ErrConflict):
+			hopeless = fmt.Errorf("other links have %s and every longer code of its hash", command.Code)
+		case w.links.Alarm.Notice(err):
+			hopeless = err
+		default:
+			return err
 		}
-		return err
+		return nil
 	})
 	switch {
 	case err != nil:
 		return nil, err
-	case outcome.Link == nil:
-		return nil, w.log.Reject(ctx, p, *record, fmt.Errorf("other links have %s and every longer code of its hash", command.Code))
+	case hopeless != nil:
+		return nil, w.log.Reject(ctx, p, *record, hopeless)
 	}
 	w.count(outcome)
 	return append(w.announceFirstVersion(command, outcome.Link), w.links.Announce(outcome)...), nil

@@ -60,6 +60,10 @@ type Item struct {
 
 	// Data is all the rest of the item: up to 300 KiB.
 	Data []byte
+
+	// Unreadable is never stored. It is set in the stand-in for an item that is damaged or of a newer format, so that a
+	// list can go on past that. A stand-in has only its Address, its place in a list and, if that is legible, its Version.
+	Unreadable error
 }
 
 // Size is what the item counts for in the bytes of a page: its parts that can be long.
@@ -75,8 +79,6 @@ type Page struct {
 var (
 	// ErrNotFound means that there is no such item.
 	ErrNotFound = errors.New("not found")
-	// ErrUndecodable means that the table works, and that this one item is damaged. Asking again won't help.
-	ErrUndecodable = errors.New("the item is damaged")
 	// ErrBadCursor means that a cursor did not come from this list.
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrNotSetUp means that the server answered, and lacks the table.
@@ -95,7 +97,7 @@ func (e *ConflictError) Error() string { return "the item has another version" }
 
 // Table is safe for concurrent use. Every call returns promptly once its context ends.
 type Table interface {
-	// Get reads an item consistently.
+	// Get reads an item consistently. With ErrUndecodable it may return a stand-in.
 	Get(ctx context.Context, address Address) (Item, error)
 
 	// Put stores item durably if the stored one has version replaces or, for 0, if there is none. Otherwise

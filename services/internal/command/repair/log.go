@@ -15,6 +15,7 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/link"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 )
 
 // span is the part of a partition to replay.
@@ -30,6 +31,7 @@ type span struct {
 // Since applies to the table what the log has from this time on, and all the overrides.
 func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progress Progress, summary *Summary) error {
 	r := newRun(d, progress, summary)
+	defer r.reportUnreadable()
 	// The erasures come first, so that what they erased is never stored, not even for a moment. Then the links, as they
 	// say who won each code. The commands add those that are not among them.
 	links, linksErr := r.spans(ctx, eventlog.Links, since, r.restoreLink)
@@ -57,15 +59,24 @@ func Since(ctx context.Context, d *deployment.Deployment, since time.Time, progr
 	}
 	err := each(ctx, r, slices.Values(d.Overrides.Keys()), func(ctx context.Context, key *event.APIKey) error {
 		_, err := r.ring.Put(ctx, key)
-		return err
+		return r.passOver("the key "+key.Name, err)
 	})
 	if err != nil {
 		return err
 	}
-	if err := each(ctx, r, maps.Values(d.Overrides.Domains()), r.domains.Restore); err != nil {
+	err = each(ctx, r, maps.Values(d.Overrides.Domains()), func(ctx context.Context, domain *event.Domain) error {
+		return r.passOver("the domain "+domain.Host, r.domains.Restore(ctx, domain))
+	})
+	if err != nil {
 		return err
 	}
-	if err := each(ctx, r, slices.Values(d.Overrides.Blocks()), d.Blocks.Restore); err != nil {
+	if err := r.passOver("the blocks", r.persist(ctx, d.Blocks.Mend)); err != nil {
+		return err
+	}
+	err = each(ctx, r, slices.Values(d.Overrides.Blocks()), func(ctx context.Context, b overrides.Block) error {
+		return r.passOver("the block "+b.Pattern, d.Blocks.Restore(ctx, b))
+	})
+	if err != nil {
 		return err
 	}
 	// The settings come last, since services start only on a table that has them.
@@ -186,5 +197,5 @@ func (r *run) count(id link.ID, outcome links.Outcome, err error) error {
 	if outcome.New && err == nil {
 		r.Written.Add(1)
 	}
-	return err
+	return r.passOver(id.String(), err)
 }

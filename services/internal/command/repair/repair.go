@@ -7,12 +7,14 @@ import (
 	"context"
 	"iter"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/state/apikey"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
 	"github.com/shortline-dev/shortline/services/internal/state/domains"
@@ -41,6 +43,8 @@ type Summary struct {
 	Read, Written atomic.Int64
 	// Conflicts are links whose code another link has in the table. Corrupt records are skipped.
 	Conflicts, Corrupt atomic.Int64
+	// Unreadable are the items in the table that were passed over, because they are damaged or of a newer format.
+	Unreadable atomic.Int64
 }
 
 type run struct {
@@ -55,6 +59,8 @@ type run struct {
 	progress Progress
 	retrying *retry.Retrier
 	pace     *admission.Pace
+	// unreadable has the error of each thing that was passed over, by its name. A later record may yet mend it.
+	unreadable sync.Map
 }
 
 func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run {
@@ -64,11 +70,37 @@ func newRun(d *deployment.Deployment, progress Progress, summary *Summary) *run 
 	}
 }
 
-// persist retries step for a while, and returns its last error.
+// persist retries step for a while, and returns its last error. It doesn't retry an item that is unreadable.
 func (r *run) persist(ctx context.Context, step func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return r.retrying.Do(ctx, func() error { return step(ctx) })
+	var last error
+	stopped := r.retrying.Do(ctx, func() error {
+		if last = step(ctx); table.IsUnreadable(last) {
+			return nil
+		}
+		return last
+	})
+	return cmp.Or(stopped, last)
+}
+
+// passOver lets a repair go on past an item that is unreadable, and returns any other error.
+func (r *run) passOver(name string, err error) error {
+	if table.IsUnreadable(err) {
+		r.unreadable.Store(name, err)
+		return nil
+	}
+	if err == nil {
+		r.unreadable.Delete(name)
+	}
+	return err
+}
+
+func (r *run) reportUnreadable() {
+	for name, err := range r.unreadable.Range {
+		r.Unreadable.Add(1)
+		r.logger.Error("an item in the table can't be read, and is left as it is", "of", name, "error", err)
+	}
 }
 
 // each runs step, with persistence, on many items at once.

@@ -23,7 +23,8 @@ var exportHeader = []string{
 	"domain", "tags", "starts_at", "expired_url", "forward_query", "rules", "max_visits", "visits", "password_hash", "takedown_reason",
 }
 
-// Export writes links as CSV, and returns their number. If the first page fails it writes nothing.
+// Export writes links as CSV, and returns their number. If the first page fails it writes nothing. After a later
+// error, each link that came before that is written.
 func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err error) {
 	out := csv.NewWriter(w)
 	if err := out.Write(exportHeader); err != nil {
@@ -31,7 +32,10 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 	}
 	for l, err := range links {
 		if err != nil {
-			return count, err
+			if count > 0 {
+				out.Flush()
+			}
+			return count, errors.Join(err, out.Error())
 		}
 		err = out.Write([]string{
 			guard(l.Code), l.ShortURL, l.URL, titleCell(l.Title), formatTime(l.CreatedAt), formatTime(l.ExpiresAt),

@@ -3,11 +3,12 @@
 package apikey
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
-	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -15,6 +16,7 @@ import (
 	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/state/overrides"
 )
 
 // AdminName is the name of the key given by --admin-key, and so the owner of its links.
@@ -24,8 +26,9 @@ const (
 	// A token is the prefix, the key's name, an underscore and a secret of 128 bits.
 	tokenPrefix = "sl_"
 	// listName can't be an owner's name, so the index by owner lists the keys too.
-	listName = "#keys"
-	pageSize = 1000
+	listName   = "#keys"
+	itemPrefix = "#key:"
+	pageSize   = 1000
 )
 
 // ErrNameTaken means that a key of this name is in use.
@@ -40,7 +43,7 @@ func Event(key *event.APIKey) *event.Event {
 type Ring struct{ Table table.Table }
 
 func addressOf(name string) table.Address {
-	return table.Address{Partition: "#key:" + name, Sort: "key"}
+	return table.Address{Partition: itemPrefix + name, Sort: "key"}
 }
 
 // Get reads a key consistently, or returns table.ErrNotFound.
@@ -52,8 +55,9 @@ func (r Ring) Get(ctx context.Context, name string) (*event.APIKey, error) {
 	return decode(item)
 }
 
-// List returns every key, newest first. It may lag.
-func (r Ring) List(ctx context.Context) ([]*event.APIKey, error) {
+// List returns every key, newest first. It may lag. A key whose item is unreadable still works as known has it, so it is
+// listed like that.
+func (r Ring) List(ctx context.Context, known *overrides.Set, alarm table.Alarm) ([]*event.APIKey, error) {
 	var keys []*event.APIKey
 	for cursor := ""; ; {
 		page, err := r.Table.ByOwner(ctx, listName, cursor, pageSize)
@@ -62,10 +66,12 @@ func (r Ring) List(ctx context.Context) ([]*event.APIKey, error) {
 		}
 		for _, item := range page.Items {
 			key, err := decode(item)
-			if err != nil {
-				return nil, err
+			if alarm.Notice(err) {
+				key = known.Key(strings.TrimPrefix(item.Address.Partition, itemPrefix))
 			}
-			keys = append(keys, key)
+			if key != nil {
+				keys = append(keys, key)
+			}
 		}
 		if cursor = page.Next; cursor == "" {
 			return keys, nil
@@ -98,7 +104,16 @@ func (r Ring) Create(ctx context.Context, grant link.Caller, expiresMicros int64
 // Revoke ends a key, or returns table.ErrNotFound. Known is the key as the log has it, if it does: a table that
 // was restored from a backup may be behind.
 func (r Ring) Revoke(ctx context.Context, name string, known *event.APIKey) (*event.APIKey, error) {
-	key, err := r.Get(ctx, name)
+	item, err := table.GetToReplace(ctx, r.Table, addressOf(name))
+	if err != nil {
+		return nil, err
+	}
+	key, err := decode(item)
+	if errors.Is(err, table.ErrUndecodable) && known != nil { // damage must not keep a key alive
+		key = proto.CloneOf(known)
+		key.Version, key.Revoked = max(known.Version, item.Version)+1, true
+		return r.Put(ctx, key)
+	}
 	if (err == nil || errors.Is(err, table.ErrNotFound)) && known.GetVersion() > key.GetVersion() {
 		key, err = proto.CloneOf(known), nil
 	}
@@ -111,7 +126,7 @@ func (r Ring) Revoke(ctx context.Context, name string, known *event.APIKey) (*ev
 	return r.Put(ctx, key)
 }
 
-// Put stores key unless the table has that version or a later one, and returns the one that the table has.
+// Put stores key unless the table has a later version or a sound copy of that one, and returns the one that the table has.
 func (r Ring) Put(ctx context.Context, key *event.APIKey) (*event.APIKey, error) {
 	value, err := event.Marshal(Event(key))
 	if err != nil {
@@ -120,19 +135,22 @@ func (r Ring) Put(ctx context.Context, key *event.APIKey) (*event.APIKey, error)
 	item := table.Item{
 		Address: addressOf(key.Name), Version: key.Version, Created: time.UnixMicro(key.CreatedMicros), ListedFor: listName, Data: value,
 	}
-	if item, _, err = table.PutNewer(ctx, r.Table, item); err != nil {
+	if item, err = table.PutSound(ctx, r.Table, item, decode); err != nil {
 		return nil, err
 	}
 	return decode(item)
 }
 
 func decode(item table.Item) (*event.APIKey, error) {
-	e, err := event.Unmarshal(item.Data)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", item.Address.Partition, err)
+	if item.Unreadable != nil {
+		return nil, item.Unreadable
 	}
+	if item.Version == 0 {
+		return nil, table.ErrNotFound
+	}
+	e, err := event.Unmarshal(item.Data)
 	if e.GetApiKey() == nil {
-		return nil, fmt.Errorf("read %s: %w", item.Address.Partition, event.ErrCorrupt)
+		return nil, table.Unreadable(item.Address, cmp.Or(err, event.ErrCorrupt))
 	}
 	return e.GetApiKey(), nil
 }

@@ -3,9 +3,9 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log/slog"
 	mathrand "math/rand/v2"
 	"time"
@@ -25,6 +25,8 @@ const (
 	firstTry   = time.Second
 	maxWaiting = 10_000
 	sweepPage  = 100
+	// unreadableAction marks the place of an entry that can't be read, so that the list doesn't pass for whole.
+	unreadableAction = "unreadable"
 )
 
 // Entry is one thing that a key did. It is stored as CBOR, and the numbers are the stored format.
@@ -40,6 +42,7 @@ type Entry struct {
 // Trail is a deployment's audit list.
 type Trail struct {
 	table    table.Table
+	alarm    table.Alarm
 	logger   *slog.Logger
 	now      func() time.Time
 	waiting  chan table.Item
@@ -47,8 +50,8 @@ type Trail struct {
 }
 
 // New returns the list in t. Entries that the table refuses are written only while Run runs.
-func New(t table.Table, logger *slog.Logger, retries *retry.Monitor, now func() time.Time) *Trail {
-	return &Trail{table: t, logger: logger, now: now, waiting: make(chan table.Item, maxWaiting), retrying: retries.New("write the audit list")}
+func New(t table.Table, alarm table.Alarm, logger *slog.Logger, retries *retry.Monitor, now func() time.Time) *Trail {
+	return &Trail{table: t, alarm: alarm, logger: logger, now: now, waiting: make(chan table.Item, maxWaiting), retrying: retries.New("write the audit list")}
 }
 
 // In returns a Trail like t that works on another table.
@@ -105,7 +108,8 @@ func (t *Trail) List(ctx context.Context, cursor string, limit int) (entries []E
 		}
 		entry := Entry{Time: item.Created}
 		if err := cbor.Unmarshal(item.Data, &entry); err != nil {
-			return nil, "", fmt.Errorf("read %s: %w", item.Address.Partition, err)
+			t.alarm.Notice(cmp.Or(item.Unreadable, table.Unreadable(item.Address, err)))
+			entry = Entry{Time: item.Created, Action: unreadableAction}
 		}
 		entries = append(entries, entry)
 	}
@@ -121,7 +125,9 @@ func (t *Trail) Sweep(ctx context.Context, share, shares int) error {
 		for cursor := t.table.CursorAfter(limit); cursor != ""; {
 			page, err := t.table.ByOwner(ctx, limit.ListedFor, cursor, sweepPage)
 			for i := 0; err == nil && i < len(page.Items); i++ {
-				err = t.table.Delete(ctx, page.Items[i].Address, page.Items[i].Version)
+				if item := page.Items[i]; !t.alarm.Notice(item.Unreadable) {
+					err = t.table.Delete(ctx, item.Address, item.Version)
+				}
 			}
 			if err != nil {
 				return err

@@ -4,6 +4,7 @@ package blocks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -30,13 +31,14 @@ const (
 type Register struct {
 	table table.Table
 	known *overrides.Set
+	alarm table.Alarm
 	// seen has the version of each shelf that was last read.
 	seen *[shelves]atomic.Uint64
 }
 
 // New returns the blocks of t.
-func New(t table.Table, known *overrides.Set) Register {
-	return Register{table: t, known: known, seen: new([shelves]atomic.Uint64)}
+func New(t table.Table, known *overrides.Set, alarm table.Alarm) Register {
+	return Register{table: t, known: known, alarm: alarm, seen: new([shelves]atomic.Uint64)}
 }
 
 // In returns a Register like r that works on another table.
@@ -54,7 +56,7 @@ func Message(log *eventlog.Client, b *event.Block) eventlog.Message {
 
 // Block puts a pattern in force. It returns the block as it is stored, and whether this call changed it.
 func (r Register) Block(ctx context.Context, pattern, key string, now time.Time) (*event.Block, bool, error) {
-	if err := r.Refresh(ctx); err != nil {
+	if err := r.Refresh(ctx); err != nil && !table.IsUnreadable(err) { // it only serves the count of blocks in force
 		return nil, false, err
 	}
 	return r.change(ctx, pattern, func(old overrides.Block) (*event.Block, error) {
@@ -87,7 +89,19 @@ func (r Register) Restore(ctx context.Context, b overrides.Block) error {
 	return err
 }
 
-func (r Register) change(ctx context.Context, pattern string, change func(old overrides.Block) (*event.Block, error)) (next *event.Block, put bool, err error) {
+// change mends the damage that it meets, if the log has said what the blocks are. Damage must not stop a new block.
+func (r Register) change(ctx context.Context, pattern string, change func(old overrides.Block) (*event.Block, error)) (*event.Block, bool, error) {
+	next, put, err := r.tryChange(ctx, pattern, change)
+	if !errors.Is(err, table.ErrUndecodable) || !r.known.Complete() {
+		return next, put, err
+	}
+	if err := r.Mend(ctx); err != nil {
+		return nil, false, err
+	}
+	return r.tryChange(ctx, pattern, change)
+}
+
+func (r Register) tryChange(ctx context.Context, pattern string, change func(old overrides.Block) (*event.Block, error)) (next *event.Block, put bool, err error) {
 	index := shelfOf(pattern)
 	known, err := table.GetOrZero(ctx, r.table, shelfAddress(index))
 	if err != nil {
@@ -115,8 +129,10 @@ func (r Register) change(ctx context.Context, pattern string, change func(old ov
 	return next, put, nil
 }
 
-// Refresh reads each shelf that has changed since it was last read.
-func (r Register) Refresh(ctx context.Context) error {
+// Refresh reads each shelf that has changed since it was last read. An unreadable one is an error, but doesn't keep the
+// others from being read.
+func (r Register) Refresh(ctx context.Context) (err error) {
+	defer func() { r.alarm.Notice(err) }()
 	item, err := table.GetOrZero(ctx, r.table, rollAddress)
 	if err != nil {
 		return fmt.Errorf("read the blocks: %w", err)
@@ -125,7 +141,7 @@ func (r Register) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reads, ctx := errgroup.WithContext(ctx)
+	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
 	for index, version := range versions {
 		if version == r.seen[index].Load() {

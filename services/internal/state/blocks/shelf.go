@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"strconv"
 
@@ -46,7 +45,7 @@ func decodeShelf(item table.Item) (shelf, error) {
 		return s, nil
 	}
 	if err := cbor.Unmarshal(item.Data, &s); err != nil {
-		return nil, fmt.Errorf("read %s: %w", item.Address.Partition, err)
+		return nil, table.Unreadable(item.Address, err)
 	}
 	return s, nil
 }
@@ -66,7 +65,7 @@ func rollOf(item table.Item) (versions [shelves]uint64, err error) {
 		return versions, nil
 	}
 	if err := cbor.Unmarshal(item.Data, &versions); err != nil {
-		return versions, fmt.Errorf("read the roll of blocks: %w", err)
+		return versions, table.Unreadable(item.Address, err)
 	}
 	return versions, nil
 }

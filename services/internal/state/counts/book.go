@@ -99,7 +99,7 @@ func (b Book) Read(ctx context.Context, t table.Table) (stats.Record, error) {
 }
 
 func (b Book) get(ctx context.Context, t table.Table, address table.Address) (table.Item, error) {
-	item, err := table.GetOrZero(ctx, t, address)
+	item, err := table.GetToReplace(ctx, t, address)
 	if err != nil {
 		return table.Item{}, fmt.Errorf("read the clicks of %s: %w", b.Head.Partition, err)
 	}

@@ -43,6 +43,7 @@ type Deployment struct {
 	Blocks    blocks.Register
 	Audit     *audit.Trail
 	Tags      *tags.Roll
+	Alarm     table.Alarm
 	Logger    *slog.Logger
 	Retries   *retry.Monitor
 	Registry  prometheus.Registerer
@@ -58,12 +59,12 @@ type Deployment struct {
 func New(log eventlog.Log, t table.Table, logger *slog.Logger, retries *retry.Monitor, registry prometheus.Registerer, now func() time.Time) *Deployment {
 	registry.MustRegister(retries)
 	client, set := eventlog.NewClient(log, logger, retries, registry), overrides.NewSet(now)
-	catalog := links.New(t, client, set, now)
-	catalog.Tags, catalog.OnUndecodable = tags.NewRoll(t, retries, now), damageAlarm(logger, registry)
+	catalog, alarm := links.New(t, client, set, now), damageAlarm(logger, registry)
+	catalog.Tags, catalog.Alarm = tags.NewRoll(t, alarm, retries, now), alarm
 	return &Deployment{
 		Log: client, Outbox: client.NewOutbox(registry), Table: t, Links: catalog, Tags: catalog.Tags, Overrides: set,
-		Domains: domains.Register{Table: t, Known: set}, Blocks: blocks.New(t, set), Audit: audit.New(t, logger, retries, now),
-		Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
+		Domains: domains.Register{Table: t, Known: set, Alarm: alarm}, Blocks: blocks.New(t, set, alarm), Audit: audit.New(t, alarm, logger, retries, now),
+		Alarm: alarm, Logger: logger, Retries: retries, Registry: registry, Now: now, tail: overrides.NewTail(set, client, logger, retries),
 	}
 }
 

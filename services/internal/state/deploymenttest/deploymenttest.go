@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -113,6 +114,18 @@ func (b *Backends) Items() []table.Item {
 	page, err := b.Table.Scan(b.t.Context(), "", 10_000)
 	require.NoError(b.t, err)
 	return page.Items
+}
+
+// Damage makes the data of every item with this sort key and start of a partition key undecodable. Their versions stay.
+func (b *Backends) Damage(partitionPrefix, sort string) {
+	damaged := 0
+	for _, item := range b.Items() {
+		if strings.HasPrefix(item.Address.Partition, partitionPrefix) && item.Address.Sort == sort {
+			item.Data, damaged = []byte{0xff}, damaged+1
+			require.NoError(b.t, b.Table.Put(b.t.Context(), item, item.Version))
+		}
+	}
+	require.NotZero(b.t, damaged, "no item %s %s", partitionPrefix, sort)
 }
 
 // Rival is a command for url that asks for a code of the caller's choice, as a collision would.

@@ -3,6 +3,7 @@
 package domains
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -24,6 +25,7 @@ const (
 	// maxDomains, with the removed ones, keeps the roll within one item whatever the hosts' lengths.
 	maxDomains  = 1000
 	readsAtOnce = 32
+	itemSort    = "domain"
 	// refreshInterval is the longest that a change goes unseen while the log is down, or after its event was lost.
 	refreshInterval = 10 * time.Second
 )
@@ -35,13 +37,14 @@ var rollAddress = table.Address{Partition: "#domains", Sort: "roll"}
 type roll map[string]uint64
 
 func addressOf(host string) table.Address {
-	return table.Address{Partition: "#domain:" + host, Sort: "domain"}
+	return table.Address{Partition: "#domain:" + host, Sort: itemSort}
 }
 
 // Register is a deployment's domains. It tells Known of each that it reads or writes.
 type Register struct {
 	Table table.Table
 	Known *overrides.Set
+	Alarm table.Alarm
 }
 
 // Message is the domain's record in the topic overrides.
@@ -56,7 +59,7 @@ func (r Register) Change(ctx context.Context, host string, change func(old *even
 		return nil, err
 	}
 	_, _, err = table.Modify(ctx, r.Table, known, func(item table.Item) (*table.Item, error) {
-		if err := r.observe(item); err != nil {
+		if err := r.Observe(item); err != nil {
 			return nil, err
 		}
 		// The log may know a later version than a table that was restored from a backup.
@@ -79,11 +82,11 @@ func (r Register) Change(ctx context.Context, host string, change func(old *even
 	return next, nil
 }
 
-// Restore stores d unless the table has that version or a later one.
+// Restore stores d unless the table has a later version, or a sound copy of that one.
 func (r Register) Restore(ctx context.Context, d *event.Domain) error {
 	item, err := r.prepare(ctx, d)
 	if err == nil {
-		_, _, err = table.PutNewer(ctx, r.Table, *item)
+		_, err = table.PutSound(ctx, r.Table, *item, decode)
 	}
 	return err
 }
@@ -93,13 +96,20 @@ func (r Register) Restore(ctx context.Context, d *event.Domain) error {
 func (r Register) prepare(ctx context.Context, d *event.Domain) (*table.Item, error) {
 	_, _, err := table.Modify(ctx, r.Table, table.Item{}, func(item table.Item) (*table.Item, error) {
 		hosts, err := rollOf(item)
+		mended := r.Alarm.Notice(err) && r.Known.Complete()
+		if mended { // the log has every domain too
+			hosts, err = roll{}, nil
+			for host, known := range r.Known.Domains() {
+				hosts[host] = known.Version
+			}
+		}
 		switch {
-		case err != nil || hosts[d.Host] >= d.Version:
+		case err != nil || hosts[d.Host] >= d.Version && !mended:
 			return nil, err
 		case hosts[d.Host] == 0 && len(hosts) >= maxDomains:
 			return nil, link.Refuse(link.ErrConflict, "A deployment may have %d domains, with those that were removed.", maxDomains)
 		}
-		hosts[d.Host] = d.Version
+		hosts[d.Host] = max(hosts[d.Host], d.Version)
 		data, err := cbor.Marshal(hosts)
 		return &table.Item{Address: rollAddress, Version: item.Version + 1, Data: data}, err
 	})
@@ -110,8 +120,10 @@ func (r Register) prepare(ctx context.Context, d *event.Domain) (*table.Item, er
 	return &table.Item{Address: addressOf(d.Host), Version: d.Version, Data: data}, err
 }
 
-// Refresh reads each domain of which the table has a later version than Known.
-func (r Register) Refresh(ctx context.Context) error {
+// Refresh reads each domain of which the table has a later version than Known. An unreadable one is an error, but
+// doesn't keep the others from being read.
+func (r Register) Refresh(ctx context.Context) (err error) {
+	defer func() { r.Alarm.Notice(err) }()
 	item, err := table.GetOrZero(ctx, r.Table, rollAddress)
 	if err != nil {
 		return fmt.Errorf("read the domains: %w", err)
@@ -120,7 +132,7 @@ func (r Register) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	reads, ctx := errgroup.WithContext(ctx)
+	var reads errgroup.Group
 	reads.SetLimit(readsAtOnce)
 	for host, version := range hosts {
 		if version <= r.Known.Domains()[host].GetVersion() {
@@ -131,7 +143,7 @@ func (r Register) Refresh(ctx context.Context) error {
 			if err != nil {
 				return fmt.Errorf("read the domain %s: %w", host, err)
 			}
-			return r.observe(item)
+			return r.Observe(item)
 		})
 	}
 	return reads.Wait()
@@ -141,16 +153,24 @@ func (r Register) Refresh(ctx context.Context) error {
 // need the table report its outage.
 func (r Register) Run(ctx context.Context) { retry.Poll(ctx, refreshInterval, r.Refresh) }
 
-func (r Register) observe(item table.Item) error {
-	if item.Version == 0 {
+// Observe tells Known of the domain in an item. It ignores an item of any other kind.
+func (r Register) Observe(item table.Item) error {
+	if item.Address.Sort != itemSort {
 		return nil
 	}
-	e, err := event.Unmarshal(item.Data)
-	if err != nil {
-		return fmt.Errorf("read %s: %w", item.Address.Partition, err)
+	e, err := decode(item)
+	if err == nil {
+		r.Known.Apply(e)
 	}
-	r.Known.Apply(e)
-	return nil
+	return err
+}
+
+func decode(item table.Item) (*event.Event, error) {
+	e, err := event.Unmarshal(item.Data)
+	if e.GetDomain() == nil {
+		return nil, table.Unreadable(item.Address, cmp.Or(err, event.ErrCorrupt))
+	}
+	return e, nil
 }
 
 func rollOf(item table.Item) (roll, error) {
@@ -159,7 +179,7 @@ func rollOf(item table.Item) (roll, error) {
 		return hosts, nil
 	}
 	if err := cbor.Unmarshal(item.Data, &hosts); err != nil {
-		return nil, fmt.Errorf("read the roll of domains: %w", err)
+		return nil, table.Unreadable(item.Address, err)
 	}
 	return hosts, nil
 }

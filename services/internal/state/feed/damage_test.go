@@ -30,5 +30,5 @@ func TestADamagedLinksEventsComeWithoutWhatItMayHaveErased(t *testing.T) {
 			assert.NotRegexp(t, `private|message-1|"referrer":"a"`, string(page.Events[i]))
 		}
 	}
-	assert.Positive(t, w.process.Metric("shortline_undecodable_links_total", ""))
+	assert.Positive(t, w.process.Metric("shortline_unreadable_items_total", ""))
 }

@@ -4,7 +4,6 @@ package links
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/shortline-dev/shortline/pkg/shortcode"
@@ -22,8 +21,8 @@ type Catalog struct {
 	URLHashes func(url string) (partition, sort [16]byte)
 	// Tags, unless it is nil, is told of each link that is announced.
 	Tags *tags.Roll
-	// OnUndecodable, unless it is nil, is told each time that Get finds a link's item damaged.
-	OnUndecodable func(link.ID, error)
+	// Alarm is told of each unreadable item that Get finds, or that a list or a sweep passes over.
+	Alarm table.Alarm
 
 	table     table.Table
 	sifter    table.Sifter // nil if the table is none
@@ -61,9 +60,7 @@ func (c *Catalog) Get(ctx context.Context, id link.ID) (l *link.Link, err error)
 	if err == nil {
 		l, err = c.present(id, item)
 	}
-	if errors.Is(err, table.ErrUndecodable) && c.OnUndecodable != nil {
-		c.OnUndecodable(id, err)
-	}
+	c.Alarm.Notice(err)
 	return l, err
 }
 
@@ -88,7 +85,9 @@ func (c *Catalog) present(id link.ID, item table.Item) (*link.Link, error) {
 // Page is a part of a longer list. It may be short, even empty, before the last, whose Next is "".
 type Page struct {
 	Links []*link.Link
-	Next  string
+	// Unreadable are the links that may belong here too, but whose items are damaged or of a newer format.
+	Unreadable []link.ID
+	Next       string
 }
 
 // Scan lists every link and tombstone, in no particular order. The limit counts items, of which a link has one to three.
@@ -97,22 +96,21 @@ func (c *Catalog) Scan(ctx context.Context, cursor string, limit int) (Page, err
 	if err != nil {
 		return Page{}, err
 	}
-	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) })
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) }), nil
 }
 
-func (c *Catalog) pageOf(items table.Page, wanted func(*link.Link) bool) (Page, error) {
+func (c *Catalog) pageOf(items table.Page, wanted func(*link.Link) bool) Page {
 	page := Page{Next: items.Next}
 	for _, item := range items.Items {
 		if item.Address.Sort != table.CodeSort {
 			continue
 		}
-		l, err := c.present(link.ParseID(item.Address.Partition), item)
-		if err != nil {
-			return Page{}, err
-		}
-		if wanted(l) {
+		id := link.ParseID(item.Address.Partition)
+		if l, err := c.present(id, item); c.Alarm.Notice(err) {
+			page.Unreadable = append(page.Unreadable, id)
+		} else if wanted(l) {
 			page.Links = append(page.Links, l)
 		}
 	}
-	return page, nil
+	return page
 }

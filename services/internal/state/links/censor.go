@@ -34,8 +34,16 @@ func (c Censor) link(id link.ID) (*link.Link, error) {
 }
 
 // Item returns what a backup may hold of an item, or the zero Item. The due items stay, so a folder that is restored
-// finishes the purges.
+// finishes the purges. So does whatever can't be judged because an item is unreadable.
 func (c Censor) Item(item table.Item) (table.Item, error) {
+	kept, err := c.item(item)
+	if table.IsUnreadable(err) {
+		return item, nil
+	}
+	return kept, err
+}
+
+func (c Censor) item(item table.Item) (table.Item, error) {
 	if reports.IsTray(item.Address) {
 		return reports.Censor(item, c.link, c.Now)
 	}
@@ -66,8 +74,16 @@ func (c Censor) Item(item table.Item) (table.Item, error) {
 }
 
 // Record returns what a backup may hold of a record's value, or nil. There is no telling whose a corrupt one is, so
-// that goes. One of a newer format may be the only copy of a link, so it stays.
+// that goes. One of a newer format may be the only copy of a link, so it stays, as does one about an unreadable link.
 func (c Censor) Record(topic eventlog.Topic, value []byte) ([]byte, error) {
+	kept, err := c.record(topic, value)
+	if table.IsUnreadable(err) {
+		return value, nil
+	}
+	return kept, err
+}
+
+func (c Censor) record(topic eventlog.Topic, value []byte) ([]byte, error) {
 	e, err := event.Unmarshal(value)
 	keep := errors.Is(err, event.ErrNewer)
 	switch {
@@ -117,6 +133,9 @@ func (c Censor) clicks(e *event.Event) ([]byte, error) {
 	places := map[uint32]uint32{} // a visitor's index in record to that in kept
 	for i, name := range record.Codes {
 		l, err := c.link(link.ParseID(name))
+		if table.IsUnreadable(err) { // its clicks stay, and those of erased links in the same record must still go
+			l, err = new(link.Link), nil
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -48,18 +47,22 @@ func (c *Catalog) keepVersion(ctx context.Context, stored *link.Link) error {
 	return err
 }
 
-// Version returns one of the versions of current, or nil if the table has no record of it.
+// Version returns one of the versions of current, or nil if the table has no readable record of it.
 func (c *Catalog) Version(ctx context.Context, current *link.Link, version uint64) (*link.Link, error) {
 	if version == current.Version {
 		return current, nil
 	}
 	item, err := table.GetOrZero(ctx, c.table, historyAddress(current.ID(), version))
+	if c.Alarm.Notice(err) {
+		return nil, nil
+	}
 	if err != nil || len(item.Data) == 0 || link.Micros(item.Created) != current.CreatedMicros {
 		return nil, err
 	}
 	l, err := link.Parse(item.Data)
 	if err != nil {
-		return nil, fmt.Errorf("read version %d of %s: %w", version, current.ID(), err)
+		c.Alarm.Notice(table.Unreadable(item.Address, err))
+		return nil, nil
 	}
 	return l, nil
 }

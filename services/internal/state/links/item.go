@@ -1,8 +1,6 @@
 package links
 
 import (
-	"fmt"
-
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
@@ -29,13 +27,16 @@ func itemOf(l *link.Link) *table.Item {
 }
 
 func linkOf(id link.ID, item table.Item) (*link.Link, error) {
+	if item.Unreadable != nil {
+		return nil, item.Unreadable
+	}
 	l := &link.Link{
 		Code: id.Code, Url: item.URL, CreatedMicros: link.Micros(item.Created), Version: item.Version,
 		TakenDown: item.TakenDown, TakedownVersion: item.TakedownVersion, ImportedClicks: item.ImportedClicks,
 		Owner: item.Owner, Title: item.Title, ExpiresMicros: link.Micros(item.Expires), Deleted: item.Deleted, AnyCase: item.AnyCase,
 	}
 	if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(item.Data, l.Message()); err != nil {
-		return nil, fmt.Errorf("read the link %s: %w: %w", id, table.ErrUndecodable, err)
+		return nil, table.Unreadable(Address(id), err)
 	}
 	return l, nil
 }

@@ -86,7 +86,13 @@ func (c *Catalog) Sweep(ctx context.Context, share, shares int, announce func(Ou
 					more = false
 					break
 				}
-				purges.Go(func() error { return c.purge(ctx, due, announce) })
+				purges.Go(func() error {
+					// A link with an unreadable item stays due, and is purged once that is mended.
+					if err := c.purge(ctx, due, announce); !c.Alarm.Notice(err) {
+						return err
+					}
+					return nil
+				})
 			}
 			// One link that can't be purged must not keep all later ones from it.
 			failed = cmp.Or(failed, purges.Wait())

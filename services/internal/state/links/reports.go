@@ -9,7 +9,7 @@ import (
 )
 
 // Reports is the queue of reports about these links.
-func (c *Catalog) Reports() reports.Queue { return reports.Queue{Table: c.table} }
+func (c *Catalog) Reports() reports.Queue { return reports.Queue{Table: c.table, Alarm: c.Alarm} }
 
 // SweepReports removes the reports that no change of their link has: those about a link that DynamoDB's TTL deleted,
 // and those that an edge took before it had learnt of an erasure.
@@ -20,6 +20,9 @@ func (c *Catalog) SweepReports(ctx context.Context) error {
 	}
 	for _, reported := range cases {
 		l, err := c.Get(ctx, reported.ID)
+		if table.IsUnreadable(err) {
+			continue
+		}
 		if err != nil && !errors.Is(err, table.ErrNotFound) {
 			return err
 		}

@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"slices"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
@@ -13,7 +14,7 @@ func (c *Catalog) Search(ctx context.Context, owner string, filter link.Filter, 
 	if err != nil {
 		return Page{}, err
 	}
-	return c.pageOf(items, func(l *link.Link) bool { return !l.Erased })
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Erased }), nil
 }
 
 // SearchAll lists the links and tombstones of all owners that the filter picks, in no particular order.
@@ -22,7 +23,15 @@ func (c *Catalog) SearchAll(ctx context.Context, filter link.Filter, cursor stri
 	if err != nil {
 		return Page{}, err
 	}
-	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) })
+	return c.pageOf(items, func(l *link.Link) bool { return !l.Purged(c.now()) }), nil
+}
+
+// Thorough returns a Catalog like c whose searches decode every link. A quick search looks at the stored bytes first,
+// and so says nothing of a link whose damage has taken the very text that is sought.
+func (c *Catalog) Thorough() *Catalog {
+	other := *c
+	other.sifter = nil
+	return &other
 }
 
 func (c *Catalog) searchFor(filter link.Filter) table.Search {
@@ -31,9 +40,13 @@ func (c *Catalog) searchFor(filter link.Filter) table.Search {
 		if picksAll {
 			return true
 		}
-		// An item that can't be read passes, so that the page reports it and doesn't pass for whole.
-		l, err := c.present(link.ParseID(item.Address.Partition), item)
-		return err != nil || matches(l)
+		// An item that can't be read passes on its domain alone, so that the page reports it and doesn't pass for whole.
+		id := link.ParseID(item.Address.Partition)
+		l, err := c.present(id, item)
+		if err != nil {
+			return len(filter.Domains) == 0 || slices.Contains(filter.Domains, id.Domain)
+		}
+		return matches(l)
 	}
 	return table.Search{
 		Table: c.table, Sifter: c.sifter, Sieve: table.Sieve{Stored: filter.Sieve(), Item: passes}, Since: filter.Since, Until: filter.Until,

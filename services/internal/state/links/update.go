@@ -101,13 +101,15 @@ func (c *Catalog) Erase(ctx context.Context, id link.ID, byAdmin bool) (Outcome,
 	return outcome, err
 }
 
-// Restore stores l, with all its items, unless the table has that version or a later one. Its error matches
-// link.ErrConflict if the ID is another link's.
+// Restore stores l, with all its items, unless the table has a later version, or a sound copy of that one. Its error
+// matches link.ErrConflict if the ID is another link's.
 func (c *Catalog) Restore(ctx context.Context, l *link.Link) (outcome Outcome, err error) {
 	wasAbsent := false
 	_, outcome.New, err = table.Modify(ctx, c.table, table.Item{}, func(item table.Item) (_ *table.Item, err error) {
 		wasAbsent = item.Version == 0
 		switch outcome.Link, err = linkOf(l.ID(), item); {
+		case err != nil && item.Version == l.Version && item.Owner == l.Owner && link.Micros(item.Created) == l.CreatedMicros:
+			// Only this very version may replace damaged data. An earlier one could lack a password or a takedown.
 		case err != nil:
 			return nil, err
 		case item.Version != 0 && !outcome.Link.SameAs(l):

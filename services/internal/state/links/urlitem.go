@@ -33,6 +33,9 @@ func (c *Catalog) putURLItem(ctx context.Context, l *link.Link) (result URLItem,
 		}
 		return item, nil
 	})
+	if c.Alarm.Notice(err) { // the code item serves the link all the same
+		return result, nil
+	}
 	return result, err
 }
 

@@ -2,7 +2,6 @@ package links
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func (c *Catalog) visitsOf(item table.Item) (v visits, isLive bool, err error) {
 		return visits{}, false, nil
 	}
 	if err := cbor.Unmarshal(item.Data, &v); err != nil {
-		return visits{}, false, fmt.Errorf("read %s: %w", item.Address.Partition, err)
+		return visits{}, false, table.Unreadable(item.Address, err)
 	}
 	return v, true, nil
 }

@@ -57,7 +57,10 @@ func (c Case) Ended(l *link.Link, now time.Time) bool {
 }
 
 // Queue is a deployment's reports.
-type Queue struct{ Table table.Table }
+type Queue struct {
+	Table table.Table
+	Alarm table.Alarm
+}
 
 // File adds a report about a link.
 func (q Queue) File(ctx context.Context, l *link.Link, reason string, now time.Time) error {
@@ -89,7 +92,8 @@ func (q Queue) Clear(ctx context.Context, id link.ID) (had bool, err error) {
 	return had, err
 }
 
-// All reads the whole queue consistently, with the link that was first reported at its head.
+// All reads the whole queue consistently, with the link that was first reported at its head. It passes over
+// a tray that is unreadable.
 func (q Queue) All(ctx context.Context) ([]Case, error) {
 	var read [trays]tray
 	reads, ctx := errgroup.WithContext(ctx)
@@ -99,6 +103,9 @@ func (q Queue) All(ctx context.Context) ([]Case, error) {
 			item, err := table.GetOrZero(ctx, q.Table, trayAddress(index))
 			if err == nil {
 				read[index], err = decodeTray(item)
+			}
+			if q.Alarm.Notice(err) {
+				return nil
 			}
 			return err
 		})

@@ -39,11 +39,11 @@ func decodeTray(item table.Item) (tray, error) {
 		return cases, nil
 	}
 	if err := cbor.Unmarshal(item.Data, &cases); err != nil {
-		return nil, fmt.Errorf("read %s: %w", item.Address.Partition, err)
+		return nil, table.Unreadable(item.Address, err)
 	}
 	for name, c := range cases {
 		if len(c.Reports) == 0 {
-			return nil, fmt.Errorf("read %s: %s has no report", item.Address.Partition, name)
+			return nil, table.Unreadable(item.Address, fmt.Errorf("%s has no report", name))
 		}
 		c.ID = link.ParseID(name)
 		cases[name] = c
@@ -51,18 +51,20 @@ func decodeTray(item table.Item) (tray, error) {
 	return cases, nil
 }
 
-// change stores a tray if change says that it has changed it.
+// change stores a tray if change says that it has changed it. A damaged tray starts anew, since it would otherwise
+// refuse the reports, takedowns and erasures of all the links that share it.
 func (q Queue) change(ctx context.Context, index int, change func(tray) (bool, error)) error {
-	known, err := table.GetOrZero(ctx, q.Table, trayAddress(index))
+	known, err := table.GetToReplace(ctx, q.Table, trayAddress(index))
 	if err != nil {
 		return err
 	}
 	_, _, err = table.Modify(ctx, q.Table, known, func(item table.Item) (*table.Item, error) {
 		cases, err := decodeTray(item)
-		if err != nil {
-			return nil, err
+		damaged := q.Alarm.Notice(err)
+		if damaged {
+			cases = tray{}
 		}
-		if changed, err := change(cases); !changed {
+		if changed, err := change(cases); err != nil || !changed && !damaged {
 			return nil, err
 		}
 		data, err := cbor.Marshal(cases)

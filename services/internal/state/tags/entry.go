@@ -47,7 +47,7 @@ func listOf(owner string) string { return "#tags:" + owner }
 
 func enter(ctx context.Context, t table.Table, key tagKey, witnesses []witness, now time.Time) error {
 	address := addressOf(key.owner, key.folded)
-	known, err := table.GetOrZero(ctx, t, address)
+	known, err := table.GetToReplace(ctx, t, address)
 	if err != nil {
 		return err
 	}

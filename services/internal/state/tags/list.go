@@ -45,7 +45,7 @@ func List(ctx context.Context, t table.Table, links Links, owner, cursor string,
 			if tags[i].Name, err = nameOf(ctx, links, item); err != nil || tags[i].Name == "" {
 				return err
 			}
-			if tags[i].Clicks, err = counts.OfTag(owner, tags[i].Name).Total(ctx, t); errors.Is(err, counts.ErrUnreadable) {
+			if tags[i].Clicks, err = counts.OfTag(owner, tags[i].Name).Total(ctx, t); errors.Is(err, counts.ErrUnreadable) || table.IsUnreadable(err) {
 				return nil // its own statistics say so, and the other tags must still be listed
 			}
 			return err
@@ -61,7 +61,7 @@ func List(ctx context.Context, t table.Table, links Links, owner, cursor string,
 func nameOf(ctx context.Context, links Links, item table.Item) (string, error) {
 	for _, w := range entryOf(item).Witnesses {
 		l, err := links.Get(ctx, link.ParseID(w.Link))
-		if errors.Is(err, table.ErrNotFound) {
+		if errors.Is(err, table.ErrNotFound) || table.IsUnreadable(err) {
 			continue
 		}
 		if err != nil {

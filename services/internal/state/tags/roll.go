@@ -42,6 +42,7 @@ type sightings struct {
 // at the next click, create or edit of a link with the tag.
 type Roll struct {
 	table   table.Table
+	alarm   table.Alarm
 	now     func() time.Time
 	writing *retry.Retrier
 	queue   chan tagKey
@@ -54,9 +55,9 @@ type Roll struct {
 }
 
 // NewRoll returns a Roll that writes while Run runs.
-func NewRoll(t table.Table, retries *retry.Monitor, now func() time.Time) *Roll {
+func NewRoll(t table.Table, alarm table.Alarm, retries *retry.Monitor, now func() time.Time) *Roll {
 	return &Roll{
-		table: t, now: now, writing: retries.New("list a tag"), queue: make(chan tagKey, maxTags),
+		table: t, alarm: alarm, now: now, writing: retries.New("list a tag"), queue: make(chan tagKey, maxTags),
 		seen: map[tagKey]sightings{}, waiting: map[tagKey][]witness{},
 	}
 }
@@ -116,7 +117,12 @@ func (r *Roll) write(ctx context.Context, key tagKey) {
 	r.mu.Lock()
 	witnesses := r.waiting[key]
 	r.mu.Unlock()
-	_ = r.writing.Do(ctx, func() error { return enter(ctx, r.table, key, witnesses, r.now()) }) // fails only once ctx has ended
+	_ = r.writing.Do(ctx, func() error { // fails only once ctx has ended
+		if err := enter(ctx, r.table, key, witnesses, r.now()); !r.alarm.Notice(err) {
+			return err
+		}
+		return nil // every other tag would wait for this one
+	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.waiting[key] = r.waiting[key][len(witnesses):]; len(r.waiting[key]) > 0 {

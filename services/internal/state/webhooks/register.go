@@ -132,7 +132,7 @@ func hooksOf(item table.Item) (hooks []Hook, _ error) {
 		return nil, nil
 	}
 	if err := json.Unmarshal(item.Data, &hooks); err != nil {
-		return nil, fmt.Errorf("read the webhooks: %w", err)
+		return nil, table.Unreadable(item.Address, err)
 	}
 	return hooks, nil
 }

@@ -1,8 +1,10 @@
 package dynamo
 
 import (
+	"fmt"
 	"maps"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -44,6 +46,8 @@ func TestNewerItemIsNeitherReadNorOverwritten(t *testing.T) {
 
 	errs := tabletest.CallEach(t.Context(), s)
 	errs["replacing Put"] = s.Put(t.Context(), item, item.Version)
+	delete(errs, "ByOwner") // a list gives a stand-in
+	delete(errs, "Scan")
 	for name, err := range errs {
 		require.ErrorContains(t, err, "upgrade Shortline", name)
 		require.NotErrorIs(t, err, table.ErrUndecodable, name)
@@ -60,6 +64,33 @@ func TestADamagedItemIsToldFromAnOutage(t *testing.T) {
 		_, err = s.Get(t.Context(), item.Address)
 		assert.ErrorIs(t, err, table.ErrUndecodable, attribute)
 	}
+}
+
+func TestAListGoesOnPastADamagedAttribute(t *testing.T) {
+	s := setUp(t)
+	for i, attribute := range []string{"", "format", "version", "url", ""} {
+		item := tabletest.Link(fmt.Sprint("code", i))
+		item.ListedFor, item.Created = "team", item.Created.Add(time.Duration(i)*time.Second)
+		stored := encodeItem(item)
+		if attribute != "" {
+			stored[attribute] = &types.AttributeValueMemberBOOL{Value: true}
+		}
+		_, err := s.client.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.table, Item: stored})
+		require.NoError(t, err)
+	}
+	var urls []bool
+	for cursor := ""; len(urls) == 0 || cursor != ""; {
+		page, err := table.Merged(t.Context(), s, "team", cursor, 1)
+		require.NoError(t, err)
+		for _, item := range page.Items {
+			urls = append(urls, item.URL != "")
+		}
+		cursor = page.Next
+	}
+	assert.Equal(t, []bool{true, false, false, false, true}, urls)
+	page, err := s.Scan(t.Context(), "", 10)
+	require.NoError(t, err)
+	assert.Len(t, page.Items, 5)
 }
 
 // Tables in use hold these attributes: a failure here is a change of the stored format.

@@ -2,7 +2,6 @@ package dynamo
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -126,11 +125,29 @@ func encodeItem(item table.Item) attributes {
 	return encoded
 }
 
+// decodeItem returns a stand-in with its error.
 func decodeItem(stored attributes) (table.Item, error) {
+	item, err := decodeRow(stored)
+	if err == nil {
+		return item, nil
+	}
+	// Each of these stays zero if it is illegible.
+	var created string
+	for name, field := range map[string]any{
+		"pk": &item.Address.Partition, "sk": &item.Address.Sort, "version": &item.Version, "listed_for": &item.ListedFor, "created": &created,
+	} {
+		_ = attributevalue.Unmarshal(stored[name], field)
+	}
+	item.Created, _ = parseTime(created)
+	item.Unreadable = table.Unreadable(item.Address, err)
+	return item, item.Unreadable
+}
+
+func decodeRow(stored attributes) (table.Item, error) {
 	// The stamp comes first: a later format may have changed the type of any other attribute.
 	var format int
 	if err := attributevalue.Unmarshal(stored["format"], &format); err != nil {
-		return table.Item{}, fmt.Errorf("decode the format of an item: %w: %w", table.ErrUndecodable, err)
+		return table.Item{}, err
 	}
 	if err := contract.CheckFormat(format); err != nil {
 		return table.Item{}, err
@@ -140,7 +157,10 @@ func decodeItem(stored attributes) (table.Item, error) {
 	created, createdErr := parseTime(r.Created)
 	expires, expiresErr := parseTime(r.Expires)
 	if err := errors.Join(err, createdErr, expiresErr); err != nil {
-		return table.Item{}, fmt.Errorf("decode item %q: %w: %w", r.Partition, table.ErrUndecodable, err)
+		return table.Item{}, err
+	}
+	if r.Version == 0 && stored["format"] != nil { // it would pass for absent; a page's last key has neither attribute
+		return table.Item{}, errors.New("it has no version")
 	}
 	var purge time.Time
 	if r.Purge != 0 {

@@ -62,8 +62,9 @@ func (s *Table) Scan(ctx context.Context, cursor string, limit int) (table.Page,
 func decodePage(list string, rows []attributes, lastKey attributes) (table.Page, error) {
 	var page table.Page
 	for _, stored := range rows {
+		// No cursor could lead past an item of an owner's list whose time is illegible.
 		item, err := decodeItem(stored)
-		if err != nil {
+		if err != nil && list != contract.Everything && item.Created.IsZero() {
 			return table.Page{}, err
 		}
 		page.Items = append(page.Items, item)

@@ -83,6 +83,9 @@ func TestUnreadableItemIsNeitherAbsentNorOverwritten(t *testing.T) {
 		s := open(t)
 		putRaw(t, s, table.CodeAddress("abc"), []byte(c.value))
 		errs := tabletest.CallEach(t.Context(), s)
+		if page, err := s.Scan(t.Context(), "", 1); err == nil { // the file is sound, so the list has a stand-in
+			errs["Scan"] = page.Items[0].Unreadable
+		}
 		for _, name := range []string{"Get", "ByCode", "Scan", "Put"} {
 			require.ErrorContains(t, errs[name], c.cause, name)
 		}

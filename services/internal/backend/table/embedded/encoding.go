@@ -51,14 +51,18 @@ func encodeItem(item table.Item) ([]byte, error) {
 	return append([]byte{byte(max(item.Format, 1))}, body...), err
 }
 
-// decodeItem copies out of key and value, which last only as long as their transaction.
+// decodeItem copies out of key and value, which last only as long as their transaction. With table.ErrNewer it returns a
+// stand-in. Any other error means that the file is damaged, and not just this item.
 func decodeItem(key, value []byte) (table.Item, error) {
 	length, n := binary.Uvarint(key)
 	if n <= 0 || length > uint64(len(key)-n) || !isSoundKey(key) || len(value) == 0 || value[0] == 0 {
 		return table.Item{}, errDamaged
 	}
+	parts := string(key[n:])
+	address := table.Address{Partition: parts[:length], Sort: parts[length:]}
 	if err := contract.CheckFormat(int(value[0])); err != nil {
-		return table.Item{}, err
+		err = table.Unreadable(address, err)
+		return table.Item{Address: address, Unreadable: err}, err
 	}
 	var r record
 	if err := decoding.Unmarshal(value[1:], &r); err != nil {
@@ -68,10 +72,8 @@ func decodeItem(key, value []byte) (table.Item, error) {
 	if r.Version == 0 || strings.Contains(r.URL, "\x00") {
 		return table.Item{}, errDamaged
 	}
-	parts := string(key[n:])
 	return table.Item{
-		Address: table.Address{Partition: parts[:length], Sort: parts[length:]},
-		Format:  contract.ItemFormat(int(value[0])), Version: r.Version, Created: fromMicros(r.Created), Code: r.Code, ListedFor: r.ListedFor,
+		Address: address, Format: contract.ItemFormat(int(value[0])), Version: r.Version, Created: fromMicros(r.Created), Code: r.Code, ListedFor: r.ListedFor,
 		URL: r.URL, TakenDown: r.TakenDown, TakedownVersion: r.TakedownVersion,
 		ImportedClicks: r.ImportedClicks, Owner: r.Owner, Title: r.Title, Expires: fromMicros(r.Expires),
 		Deleted: r.Deleted, AnyCase: r.AnyCase, Data: r.Data,
@@ -105,6 +107,11 @@ func ownerKey(owner string, created time.Time, key table.Address) []byte {
 func listedKey(listing []byte) []byte {
 	length, n := binary.Uvarint(listing)
 	return listing[n+int(length)+timeBytes:]
+}
+
+// listedTime returns the time in an ownerKey.
+func listedTime(listing []byte) time.Time {
+	return fromMicros(^binary.BigEndian.Uint64(listing[len(listing)-len(listedKey(listing))-timeBytes:]))
 }
 
 func appendSized(b []byte, s string) []byte {

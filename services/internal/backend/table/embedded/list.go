@@ -25,10 +25,10 @@ func (s *Table) ByOwner(ctx context.Context, owner, cursor string, limit int) (t
 	if at != nil {
 		start = after(ownerKey(owner, at.Created, at.Address))
 	}
-	return s.list(ctx, owner, limit, func(tx *bolt.Tx, add func(key, value []byte) bool) {
+	return s.list(ctx, owner, limit, func(tx *bolt.Tx, add func(key, value, listing []byte) bool) {
 		items, c := tx.Bucket(itemsBucket), tx.Bucket(byOwnerBucket).Cursor()
 		for listing, _ := c.Seek(start); bytes.HasPrefix(listing, prefix); listing, _ = c.Next() {
-			if key := listedKey(listing); !add(key, items.Get(key)) {
+			if key := listedKey(listing); !add(key, items.Get(key), listing) {
 				return
 			}
 		}
@@ -45,10 +45,10 @@ func (s *Table) Scan(ctx context.Context, cursor string, limit int) (table.Page,
 	if at != nil {
 		start = after(itemKey(at.Address))
 	}
-	return s.list(ctx, contract.Everything, limit, func(tx *bolt.Tx, add func(key, value []byte) bool) {
+	return s.list(ctx, contract.Everything, limit, func(tx *bolt.Tx, add func(key, value, listing []byte) bool) {
 		c := tx.Bucket(itemsBucket).Cursor()
 		for key, value := c.Seek(start); key != nil; key, value = c.Next() {
-			if !add(key, value) {
+			if !add(key, value, nil) {
 				return
 			}
 		}
@@ -58,8 +58,8 @@ func (s *Table) Scan(ctx context.Context, cursor string, limit int) (table.Page,
 // after returns the first key that sorts after key.
 func after(key []byte) []byte { return append(key, 0) }
 
-// walk offers the items of a list to add, until that returns false.
-type walk func(tx *bolt.Tx, add func(key, value []byte) bool)
+// walk offers the items of a list to add, until that returns false. A scan has no listings.
+type walk func(tx *bolt.Tx, add func(key, value, listing []byte) bool)
 
 func (s *Table) list(ctx context.Context, list string, limit int, items walk) (table.Page, error) {
 	var page table.Page
@@ -69,14 +69,18 @@ func (s *Table) list(ctx context.Context, list string, limit int, items walk) (t
 			return err
 		}
 		size := 0
-		items(tx, func(key, value []byte) bool {
+		items(tx, func(key, value, listing []byte) bool {
 			if len(page.Items) == contract.PageSize(limit) || size >= pageBytes {
 				last := page.Items[len(page.Items)-1]
 				page.Next = contract.Cursor(list, contract.Position{Address: last.Address, Created: last.Created})
 				return false
 			}
 			var item table.Item
-			item, err = decodeItem(key, value)
+			if item, err = decodeItem(key, value); item.Unreadable != nil {
+				if err = nil; listing != nil {
+					item.ListedFor, item.Created = list, listedTime(listing)
+				}
+			}
 			page.Items = append(page.Items, item)
 			size += len(value)
 			return err == nil

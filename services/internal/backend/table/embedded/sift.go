@@ -57,6 +57,9 @@ func (s *Table) SiftLists(ctx context.Context, cursors map[string]string, limit 
 		return nil, false, s.explain("search", err)
 	}
 	last, err := s.sift(ctx, nil, sieve, func(item table.Item) bool {
+		if item.Unreadable != nil { // only the index knows which list has it
+			return false
+		}
 		if at, wanted := passed[item.ListedFor]; wanted && (at == nil || inListOrder(table.Item{Address: at.Address, Created: at.Created}, item) < 0) {
 			if place, _ := slices.BinarySearchFunc(items, item, inListOrder); place < limit {
 				items = onePage(slices.Insert(items, place, item), limit)
@@ -101,12 +104,12 @@ func (s *Table) sift(ctx context.Context, start []byte, sieve table.Sieve, take 
 				if !bytes.HasSuffix(key, []byte(table.CodeSort)) {
 					continue
 				}
-				if stored = append(append(stored[:0], key...), value...); !sieve.Stored(stored) {
+				if stored = append(append(stored[:0], key...), value...); !sieve.Stored(stored) && !isNewer(value) {
 					continue
 				}
 			}
 			item, err := decodeItem(key, value)
-			if decoded++; err != nil {
+			if decoded++; err != nil && item.Unreadable == nil {
 				return err
 			}
 			if item.Address.Sort == table.CodeSort && sieve.Item(item) && !take(item) || usedUp {

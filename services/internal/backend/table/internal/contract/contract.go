@@ -58,7 +58,7 @@ func isStorable(t time.Time) bool {
 // CheckFormat refuses the stamp of an item that a later version wrote.
 func CheckFormat(format int) error {
 	if format > table.Format {
-		return fmt.Errorf("the item has format %d, and this program reads up to %d: upgrade Shortline", format, table.Format)
+		return fmt.Errorf("%w, %d, and this program reads up to %d: upgrade Shortline", table.ErrNewer, format, table.Format)
 	}
 	return nil
 }
