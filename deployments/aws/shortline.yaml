@@ -199,6 +199,7 @@ Resources:
             Action: ["kafka-cluster:WriteData"]
             Resource:
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.overrides" }] }]
+              - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.commands" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.links" }] }]
               - Fn::Join: [":topic/", { Fn::Split: [":cluster/", { Fn::Sub: "${MskClusterArn}/${Namespace}.rejects" }] }]
           - Effect: Allow

@@ -101,6 +101,10 @@ func (c *creator) writeDirectly(command link.Draft, deadline time.Time) (string,
 	}
 	c.direct.Inc()
 	// The link is published and not its command, which would only make the writer store it again.
-	c.outbox.Add(c.links.Announce(outcome)...)
+	messages := c.links.Announce(outcome)
+	if outcome.LostCode != "" { // an edge may not write to overrides, so the writer must publish the collision
+		messages = []eventlog.Message{c.log.Message(eventlog.Commands, command.ID().String(), command.CommandEvent())}
+	}
+	c.outbox.Add(messages...)
 	return outcome.Link.Code, nil
 }

@@ -241,3 +241,17 @@ func BenchmarkCreate(b *testing.B) {
 		}
 	}
 }
+
+// The Kafka ACLs let an edge write to commands and links only.
+func TestTheCollisionOfADirectWriteIsLeftToTheWriter(t *testing.T) {
+	b := dt.New(t)
+	code := b.Codes.Code(example)
+	_, err := b.Links.Create(t.Context(), dt.Rival(code, "https://example.com/winner", ""))
+	require.NoError(t, err)
+	p := b.Join(dt.Append)
+	assert.Len(t, serve(t, b, p, Config{}).Get("/shorten/"+example).Text("code"), len(code)+1)
+	p.Mend(dt.Append)
+	dt.Await(t, "the outbox", func() bool { return p.Metric("shortline_outbox_events", "") == 0 })
+	assert.Len(t, b.Records(eventlog.Overrides), 1, "only the settings")
+	assert.Len(t, b.Records(eventlog.Commands), 1)
+}

@@ -1,12 +1,15 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	kafkago "github.com/segmentio/kafka-go"
@@ -19,6 +22,7 @@ import (
 	"github.com/shortline-dev/shortline/services/integration/backends"
 	"github.com/shortline-dev/shortline/services/integration/rig"
 	"github.com/shortline-dev/shortline/services/internal/backend/eventlog"
+	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/state/webhooks/webhooktest"
 	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 )
@@ -159,6 +163,12 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 	requireStatus(t, http.StatusOK, owned)
 	require.NoError(t, follow.Follow(owned.Code()).Is(http.StatusFound, urls[0]))
 
+	end := time.Now().Add(time.Second).Truncate(time.Microsecond)
+	requireStatus(t, http.StatusCreated, manage.API("POST", "/links", map[string]any{"url": urls[0], "alias": "brief", "expires_at": end, "purge_at": end}))
+	due := table.Address{Partition: "brief", Sort: fmt.Sprint("due ", end.UnixMicro())}
+	_, err = d.Table.Get(t.Context(), due)
+	require.NoError(t, err)
+
 	// The writer commits these only once it has published an override, a link and a reject.
 	events := eventlog.NewClient(d.Log, slog.Default(), retry.NewMonitor(slog.Default()), prometheus.NewRegistry())
 	events.SetPartitions(d.Partitions)
@@ -198,6 +208,14 @@ func TestEachPolicyForMSKLetsItsServiceDoAllItsWork(t *testing.T) {
 		}
 		if got := len(receiver.Events()); got < len(page.Events) {
 			return fmt.Errorf("the webhook has %d of %d events", got, len(page.Events))
+		}
+		return nil
+	}))
+
+	// The sweep deletes a due item only once it has published the tombstone.
+	require.NoError(t, rig.Await(func() error {
+		if _, err := d.Table.Get(t.Context(), due); !errors.Is(err, table.ErrNotFound) {
+			return cmp.Or(err, errors.New("the purge is not finished"))
 		}
 		return nil
 	}))

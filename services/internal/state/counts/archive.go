@@ -53,11 +53,15 @@ func (a *archive) before(base stats.Clicks) stats.History {
 	return a.Settled
 }
 
-// rollUp returns once the head is not Full, and the archive ends when the head does. The rounds have no bound but ctx,
-// since each that is lost is another writer's progress.
+// rollUp returns once the head is not Full, and the archive ends when the head does.
 func (b Book) rollUp(ctx context.Context, t table.Table) error {
+	return untilWon(func() error { return b.tryRollUp(ctx, t) })
+}
+
+// untilWon repeats a round that loses a race. That needs no bound, since each that is lost is another writer's progress.
+func untilWon(round func() error) error {
 	for {
-		err := b.tryRollUp(ctx, t)
+		err := round()
 		if _, lost := errors.AsType[*table.ConflictError](err); !lost {
 			return err
 		}

@@ -36,7 +36,20 @@ func (b Book) End(ctx context.Context, t table.Table, erased bool, purge time.Ti
 	if err != nil {
 		return err
 	}
-	return b.rollUp(ctx, t)
+	return untilWon(func() error { return b.endArchive(ctx, t) })
+}
+
+// endArchive makes no archive, and so has none to delete if the sweep comes between. Only the writer may delete.
+func (b Book) endArchive(ctx context.Context, t table.Table) error {
+	archive, err := b.get(ctx, t, b.Archive)
+	if err != nil || archive.Version == 0 {
+		return err
+	}
+	head, err := b.get(ctx, t, b.Head)
+	if err != nil || head.Version == 0 {
+		return err
+	}
+	return b.endArchiveWith(ctx, t, archive, head)
 }
 
 // ended returns nil if the stored item is as it should be.

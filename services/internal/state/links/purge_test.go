@@ -236,3 +236,19 @@ func TestALinkThatCannotBePurgedHoldsUpNoOther(t *testing.T) {
 		return err != nil
 	}), 1)
 }
+
+// The IAM policies of manage and of replay don't have DeleteItem.
+func TestAnEditThatMeetsTheSweepDeletesNothing(t *testing.T) {
+	b, ctx := dt.New(t), t.Context()
+	id := create(t, b, b.Owned("1", private, endingInAnHour(b)))
+	book := counts.OfLink(id)
+	require.NoError(t, b.Table.Put(ctx, table.Item{Address: book.Archive, Version: 1, Data: []byte{0xa0}}, 0))
+	manage := b.Join(dt.Delete)
+	manage.On(dt.Put, func(_ context.Context, _ string, do func() error) error {
+		err := do()
+		assert.NoError(t, b.Table.Delete(ctx, book.Head, 1)) // the sweep's first step
+		return err
+	})
+	_, err := manage.Links.Update(ctx, id, func(l *link.Link) error { l.Title = "edited"; return nil })
+	assert.NoError(t, err)
+}
