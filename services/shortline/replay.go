@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/datadir"
 	"github.com/shortline-dev/shortline/services/internal/command/progress"
@@ -71,8 +70,11 @@ func (r *replayCommand) toTable(ctx context.Context, b *backends, bar repair.Pro
 		return repair.Since(ctx, b.deployment, r.Since.start(), bar, summary)
 	}
 	b.deployment.Logger.Warn("table.db "+b.folder.TableGap+", so all of the log is applied to it", "loss", datadir.TableLoss)
-	if err := repair.Since(ctx, b.deployment, time.Unix(0, 0), bar, summary); err != nil {
+	if err := repair.Refill(ctx, b.deployment, bar, summary); err != nil {
 		return err
+	}
+	if b.folder.LogGap != "" {
+		b.deployment.Logger.Warn("log.db "+b.folder.LogGap+" too", "loss", datadir.LossOfBoth, "blocks_in_force", b.deployment.Overrides.BlocksInForce())
 	}
 	return b.folder.TableFilled()
 }

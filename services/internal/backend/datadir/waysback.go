@@ -12,7 +12,9 @@ import (
 // What may be gone for good once a gap is filled.
 const (
 	TableLoss = "what the table lacked is gone unless the log had it: it keeps named links for 7 days and hash links " +
-		"for 14, and click statistics are not replayed"
+		"for 14. If the table still has its statistics, the server adds the clicks that they lack when it starts"
+	LossOfBoth = "any block, takedown, domain or revocation of a key that the table has lost is gone, so what it stopped " +
+		"works again: check their lists before you let visitors in"
 	LogLoss = "links that were answered but not yet stored, usually those of the last second, may be gone, " +
 		"and so may the last clicks"
 )
