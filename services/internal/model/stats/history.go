@@ -73,6 +73,9 @@ func SpanOfDays(first, last int64) Span {
 	return Span{First: first * quartersADay, Last: (last+1)*quartersADay - 1}
 }
 
+// EndsBefore reports whether all of the span's clicks came before t.
+func (s *Span) EndsBefore(t time.Time) bool { return !timeOf(s.Last + 1).After(t) }
+
 func (s *Span) join(other Span) {
 	s.First, s.Last, s.People = min(s.First, other.First), max(s.Last, other.Last), s.People+other.People
 	for trait := range Traits {

@@ -14,6 +14,9 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/stats"
 )
 
+// countingDelay is far more than a click usually waits to be stored.
+const countingDelay = time.Hour
+
 // emptyMap, in CBOR, is a head or an archive with no click.
 var emptyMap = []byte{0xa0}
 
@@ -79,7 +82,10 @@ func (b Book) endArchiveWith(ctx context.Context, t table.Table, archive, head t
 
 // Unname takes the referrers of a link that is about to be erased out of its owner's and its tags' totals, since a
 // host's name can tell where the link was posted. Its clicks stay there, as mere numbers.
-func Unname(ctx context.Context, t table.Table, l *link.Link) error {
+//
+// A tag's totals lack the clicks from before the link had the tag, and the same hosts there are other links'. So
+// taggedAt says when the link got each tag, by its folded name. A tag that it leaves out was always there.
+func Unname(ctx context.Context, t table.Table, l *link.Link, taggedAt map[string]time.Time) error {
 	if !l.Named() {
 		return nil
 	}
@@ -91,8 +97,12 @@ func Unname(ctx context.Context, t table.Table, l *link.Link) error {
 		return nil
 	}
 	var books errgroup.Group
-	for _, book := range TotalsOf(l) {
-		books.Go(func() error { return book.unname(ctx, t, l.ID(), record.History) })
+	books.Go(func() error { return OfOwner(l.Owner).unname(ctx, t, l.ID(), record.History) })
+	for _, tag := range l.Tags {
+		// A click counts for the tags that its link has when it is stored, which is a little after it came.
+		since := taggedAt[link.FoldCase(tag)].Add(-countingDelay)
+		clicks := stats.History{Spans: slices.DeleteFunc(slices.Clone(record.History.Spans), func(s stats.Span) bool { return s.EndsBefore(since) })}
+		books.Go(func() error { return OfTag(l.Owner, tag).unname(ctx, t, l.ID(), clicks) })
 	}
 	return books.Wait()
 }

@@ -14,8 +14,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/shortline-dev/shortline/pkg/event"
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
+	"github.com/shortline-dev/shortline/services/internal/model/stats"
 	"github.com/shortline-dev/shortline/services/internal/state/counts"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 	"github.com/shortline-dev/shortline/services/internal/state/links"
@@ -251,4 +253,35 @@ func TestAnEditThatMeetsTheSweepDeletesNothing(t *testing.T) {
 	})
 	_, err := manage.Links.Update(ctx, id, func(l *link.Link) error { l.Title = "edited"; return nil })
 	assert.NoError(t, err)
+}
+
+func TestAnErasureLeavesATagTheReferrersFromBeforeTheLinkHadIt(t *testing.T) {
+	b, ctx := dt.New(t), t.Context()
+	gone, kept := create(t, b, b.Owned("1", private, "")), create(t, b, b.Owned("2", private, `,"tags":["spring"]`))
+	var number uint64
+	click := func(id link.ID, host string) {
+		number++
+		l, err := b.Links.Get(ctx, id)
+		require.NoError(t, err)
+		folder, batch := counts.Folder{Table: b.Table}, &counts.Batch{Number: number}
+		from := &counts.Origin{Sequence: number, Counted: b.Now().Unix()}
+		share := counts.Share{Link: id, Deltas: []counts.Delta{{From: from, Visitor: &event.Visitor{ReferrerHost: host}, Clicks: 1}}}
+		require.NoError(t, folder.Link(ctx, batch, share, func() (s counts.Subject, err error) { return s, nil }))
+		for _, book := range counts.TotalsOf(l) {
+			require.NoError(t, folder.Totals(ctx, batch, book, []counts.Share{share}))
+		}
+	}
+	click(gone, "shared.example")
+	click(kept, "shared.example")
+	b.Advance(48 * time.Hour)
+	_, err := b.Links.By("team").Update(ctx, gone, func(l *link.Link) error { l.Tags = []string{"Spring"}; return nil })
+	require.NoError(t, err)
+	click(gone, "secret.example")
+	_, err = b.Links.Erase(ctx, gone, false)
+	require.NoError(t, err)
+	for _, book := range []counts.Book{counts.OfOwner("team"), counts.OfTag("team", "spring")} {
+		totals, err := book.Read(ctx, b.Table)
+		require.NoError(t, err)
+		assert.Equal(t, stats.Ranking{"shared.example": 1}, totals.History.Ranking(stats.Referrer), book.Head)
+	}
 }

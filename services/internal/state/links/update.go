@@ -2,6 +2,7 @@ package links
 
 import (
 	"context"
+	"time"
 
 	"github.com/shortline-dev/shortline/services/internal/backend/table"
 	"github.com/shortline-dev/shortline/services/internal/model/link"
@@ -146,7 +147,10 @@ func (c *Catalog) prepare(ctx context.Context, stored, next *link.Link) (*table.
 	}
 	// Nor does anything say what its tags were. A purge leaves the totals alone, as DynamoDB's TTL must.
 	if err == nil && next.Erased && stored != nil && !stored.AsOf(c.now()).Erased {
-		err = counts.Unname(ctx, c.table, stored)
+		var taggedAt map[string]time.Time
+		if taggedAt, err = c.taggedAt(ctx, stored); err == nil {
+			err = counts.Unname(ctx, c.table, stored, taggedAt)
+		}
 	}
 	return itemOf(next.AsOf(c.now())), err
 }
