@@ -140,6 +140,26 @@ func (m member) triesAgain() {
 	}
 	assert.Equal(m.t, want, titles)
 
+	// Another name can't be the same link, so the page tells of the first before it makes a second.
+	count := func() int { return len(m.call(m.t, key, "GET", "/links", nil)["links"].([]any)) }
+	for i, rename := range []func(){
+		func() { m.types("Alias", "renamed") }, func() { m.picks("Domain", brandHost) }, func() { m.types("Alias", "") },
+	} {
+		m.opens("new")
+		m.loseAnswer("POST /links")
+		m.types("Alias", []string{"", "moved", "unnamed"}[i])
+		m.types("Destination", "example.com/first\r")
+		m.isRefused(unanswered + inDoubt)
+		before := count()
+		rename()
+		m.presses("Create link")
+		m.reads("An earlier try did make " + m.prefix)
+		assert.Equal(m.t, before, count())
+		m.presses("Create link")
+		m.reads("is ready.")
+		assert.Equal(m.t, before+1, count())
+	}
+
 	// The test ends the page's wait, in place of its clock.
 	m.run(`window.timeout = AbortSignal.timeout, AbortSignal.timeout = () => (window.clock = new AbortController()).signal`)
 	m.presses("Settings")
@@ -154,8 +174,11 @@ func (m member) triesAgain() {
 	m.loseAnswer("POST /webhooks")
 	m.types("URL", m.receiver+"/lost\r")
 	m.isRefused(unanswered + inDoubt)
-	m.presses("Add")
-	m.reads("exists now, but its secret was lost")
+	m.call(m.t, key, "POST", "/webhooks", fields{"url": m.receiver + "/of-another-admin"})
+	for _, path := range []string{"/lost", "/lost-and-retyped"} {
+		m.types("URL", m.receiver+path+"\r")
+		m.reads(m.receiver + "/lost exists now, but its secret was lost")
+	}
 	assert.Equal(m.t, 1, strings.Count(string(m.send(key, "GET", "/webhooks", nil).Body), "/lost"))
 
 	m.presses("Cancel", "API keys", "New key")
@@ -165,7 +188,9 @@ func (m member) triesAgain() {
 	m.isRefused(unanswered + inDoubt)
 	m.presses("Create key")
 	m.reads("exists now, but its secret was lost")
-	m.presses("Cancel", "Revoke: analyst", "Revoke", "New key")
+	m.types("Name", "renamed\r")
+	m.reads("may have made the key analyst too")
+	m.presses("Done", "Revoke: analyst", "Revoke", "New key")
 	m.types("Name", "analyst")
 	m.picks("Role", "reader")
 	m.types("Owner", "marketing")

@@ -78,7 +78,10 @@ function askForKey(hosts, list) {
     },
     after(/** @type {Key} */ { key: secret, ...key }) {
       list.put(key);
-      showSecret(`The key ${key.name}`, secret, key.warning);
+      const isRenamed = inDoubt && inDoubt.toLowerCase() !== key.name;
+      if (isRenamed) list.reload();
+      const earlier = isRenamed && `An earlier try may have made the key ${inDoubt} too. If so, its secret is lost, so revoke it in the list.`;
+      showSecret(`The key ${key.name}`, secret, [key.warning, earlier].filter(Boolean).join(" "));
     },
   });
 }

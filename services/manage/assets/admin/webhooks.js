@@ -45,6 +45,9 @@ function stateBadge({ failures, last_success_at }) {
 /** @type {{url: string, before: string[]} | undefined} The last request that got no answer, and the IDs that there were before it. */
 let inDoubt;
 
+/** The server puts a URL in the same form as a browser does. @param {Webhook} hook @param {string} typed */
+const leadsTo = (hook, typed) => [typed, "https://" + typed.trim()].some((url) => URL.canParse(url) && new URL(url).href === hook.url);
+
 /** @param {(hook: Webhook) => void} show */
 function askForWebhook(show) {
   ask({
@@ -56,9 +59,10 @@ function askForWebhook(show) {
     async run({ url, since }) {
       // Each request adds a webhook, so after a lost answer the list must say whether that one did.
       const /** @type {{webhooks: Webhook[]}} */ { webhooks } = await api("GET", "/webhooks");
-      const made = inDoubt?.url === url && webhooks.find(({ id }) => !inDoubt.before.includes(id));
+      const made = inDoubt && webhooks.find((hook) => !inDoubt.before.includes(hook.id) && leadsTo(hook, inDoubt.url));
       if (made) {
         show(made);
+        if (!leadsTo(made, url)) inDoubt = undefined; // the user has been told, and may want this other one too
         throw new Refusal(`The webhook for ${made.url} exists now, but its secret was lost with the server’s answer. Delete it in the list, and add it again.`);
       }
       inDoubt = undefined;

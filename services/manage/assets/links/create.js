@@ -15,6 +15,9 @@ import { whyEnded } from "./state.js";
 
 /** @typedef {import("../app/types.js").Link} Link */
 /** @typedef {import("../app/types.js").Settings & {password?: string}} Settings */
+/** @typedef {Settings & {domain: string, alias?: string, external_id?: string, code?: string}} Asked */
+
+const mostRemembered = 10;
 
 /** @param {import("../app/router.js").Route} route */
 export async function createView(route) {
@@ -47,28 +50,58 @@ export async function createView(route) {
 
 /**
  * The server takes a repeated alias or external ID for the same link. A link with neither gets its random code here, and
- * keeps it from one try to the next, to the same end.
+ * keeps it from one try to the next, to the same end. A try that asks for another link first looks for the earlier one.
  */
 function creator() {
   let code = randomCode();
   let mayExist = false;
+  /** @type {Asked[]} The latest tries that got no answer, all of which asked for the same link. */
+  let unanswered = [];
   /** @param {Settings} settings @param {{domain: string, alias?: string, external_id?: string}} names @returns {Promise<Link>} */
   return async (settings, names) => {
-    if (names.alias || names.external_id) {
-      const made = await api("POST", "/links", { body: { ...settings, ...names } });
+    const body = { ...settings, ...names, code: names.alias || names.external_id ? undefined : code };
+    if (unanswered.length > 0 && identityOf(unanswered[0]) !== identityOf(body)) {
+      const made = await madeBy(unanswered);
+      unanswered = [];
+      if (made) throw new Refusal(`An earlier try did make ${nameOf(made)}. Press “Create link” again to make this link as well.`);
+    }
+    try {
+      return await send(settings, body);
+    } catch (error) {
+      if (error.inDoubt) unanswered = [...unanswered, body].slice(-mostRemembered);
+      throw error;
+    }
+  };
+
+  /** @param {Settings} settings @param {Asked} body @returns {Promise<Link>} */
+  async function send(settings, body) {
+    if (!body.code) {
+      const made = await api("POST", "/links", { body });
       return made.kind ? made : getLink(made); // the answer about an owned link lacks its settings
     }
     try {
-      return await api("POST", "/links", { body: { ...settings, ...names, code } });
+      return await api("POST", "/links", { body });
     } catch (error) {
       mayExist ||= error.inDoubt;
       if (error.status !== 409) throw error;
       // An earlier try made the link, and the user has changed the form since.
-      if (mayExist) return linkAPI("PATCH", "/links/*", { domain: names.domain, code }, { body: { ...settings, password: settings.password ?? null } });
+      if (mayExist) return linkAPI("PATCH", "/links/*", { domain: body.domain, code }, { body: { ...settings, password: settings.password ?? null } });
       code = randomCode();
       throw new Refusal("The random code happened to be taken. Try again.");
     }
-  };
+  }
+}
+
+/** What decides a link's code. @param {Asked} asked */
+const identityOf = ({ domain, alias, code, external_id, url }) => JSON.stringify([domain, alias ?? code ?? [external_id, url]]);
+
+/** A dry run tells whether a request has made its link, and makes none. @param {Asked[]} links @returns {Promise<Link | undefined>} */
+async function madeBy(links) {
+  // Each goes alone, since in one batch a repeat would find the link that the dry run had imagined for the first.
+  const answers = await Promise.all(links.map((link) => api("POST", "/batch", { body: { links: [link], dry_run: true } })));
+  const results = answers.flatMap((answer) => answer.results);
+  if (results.some(({ status }) => status >= 500)) throw new Refusal("The server can’t tell just now whether an earlier try made a link. Try again in a moment.");
+  return results.find(({ status, link }) => status === 200 && link.code)?.link;
 }
 
 /** Eight letters and digits, as the server would choose. */
