@@ -67,10 +67,8 @@ func worthResending(err error) bool {
 }
 
 func (l *Log) queueOf(leader int32) *queue {
-	found, ok := l.queues.Load(leader)
-	if !ok {
+	return l.queues.get(leader, func() *queue {
 		send := func(entries []entry) error { return l.cluster.doubt(l.produce(leader, entries)) }
-		found, _ = l.queues.LoadOrStore(leader, batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, send))
-	}
-	return found.(*queue)
+		return batch.New(batch.Limits{Batch: batchBytes, Batches: queuedBatches}, send)
+	})
 }

@@ -45,11 +45,9 @@ type poll struct {
 }
 
 func (l *Log) fetcherAt(address string) *fetcher {
-	found, ok := l.fetchers.Load(address)
-	if !ok {
-		found, _ = l.fetchers.LoadOrStore(address, newFetcher(func(wants []*want, wait time.Duration) { l.fetchAt(address, wants, wait) }))
-	}
-	return found.(*fetcher)
+	return l.fetchers.get(address, func() *fetcher {
+		return newFetcher(func(wants []*want, wait time.Duration) { l.fetchAt(address, wants, wait) })
+	})
 }
 
 func newFetcher(send func([]*want, time.Duration)) *fetcher {

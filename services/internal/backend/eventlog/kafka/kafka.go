@@ -52,10 +52,11 @@ type Log struct {
 	client  *kafkago.Client
 	cluster *cluster
 
-	queues       sync.Map // a leader's ID to its *queue
 	coordinators sync.Map // a group to its coordinator's address
-	fetchers     sync.Map // a broker's address to its *fetcher
-	offsetDesks  sync.Map // a deskKey to its *offsetDesk
+
+	queues      onDemand[int32, *queue]    // by the leader's ID
+	fetchers    onDemand[string, *fetcher] // by the broker's address
+	offsetDesks onDemand[deskKey, *offsetDesk]
 }
 
 var _ eventlog.Log = (*Log)(nil)

@@ -54,15 +54,13 @@ func (l *Log) listOffset(ctx context.Context, p eventlog.Partition, r route, tim
 }
 
 func (l *Log) offsetDesk(key deskKey) *offsetDesk {
-	found, ok := l.offsetDesks.Load(key)
-	if !ok {
+	return l.offsetDesks.get(key, func() *offsetDesk {
 		desk := &offsetDesk{turn: make(chan struct{}, 1)}
 		desk.queue = batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(calls []*offsetCall) error {
 			return l.answerOffsets(desk, key, calls)
 		})
-		found, _ = l.offsetDesks.LoadOrStore(key, desk)
-	}
-	return found.(*offsetDesk)
+		return desk
+	})
 }
 
 func (d *offsetDesk) awaitTurn(ctx context.Context) (done func(), err error) {

@@ -3,7 +3,6 @@ package kafka
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/shortline-dev/shortline/services/internal/tool/batch"
@@ -18,22 +17,18 @@ const (
 var errSilent = errors.New("the broker does not answer")
 
 // sharedByKey is a question that many ask at once, and that would otherwise take a connection for each. A caller
-// gets the answer to a request sent after it arrived, never to one in flight, which may predate a write. Its keys
-// are brokers, so it needs no bound.
+// gets the answer to a request sent after it arrived, never to one in flight, which may predate a write.
 type sharedByKey[Key comparable, Answer any] struct {
 	ask    func(context.Context, Key) (Answer, error)
-	queues sync.Map // a Key to a *batch.Queue[*Answer]
+	queues onDemand[Key, *batch.Queue[*Answer]]
 }
 
 func (s *sharedByKey[Key, Answer]) get(ctx context.Context, key Key) (Answer, error) {
-	queue, ok := s.queues.Load(key)
-	if !ok {
-		queue, _ = s.queues.LoadOrStore(key, batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(answers []*Answer) error {
-			return s.askFor(key, answers)
-		}))
-	}
+	queue := s.queues.get(key, func() *batch.Queue[*Answer] {
+		return batch.New(batch.Limits{Batch: sharedCallers, Batches: 1}, func(answers []*Answer) error { return s.askFor(key, answers) })
+	})
 	var answer, none Answer
-	if err := queue.(*batch.Queue[*Answer]).Do(ctx, &answer, 1); err != nil {
+	if err := queue.Do(ctx, &answer, 1); err != nil {
 		return none, err
 	}
 	return answer, nil
