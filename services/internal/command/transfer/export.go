@@ -43,7 +43,7 @@ func Export(w io.Writer, links iter.Seq2[client.Link, error]) (count int, err er
 			strconv.FormatBool(l.AnyCase), strconv.FormatBool(l.TakenDown), strconv.FormatBool(l.Deleted),
 			externalIDCell(l.ExternalID), formatTime(l.PurgeAt), strconv.FormatBool(l.Erased),
 			guard(l.Domain), listCell(l.Tags.Items()), formatTime(l.StartsAt), l.ExpiredURL, strconv.FormatBool(l.ForwardQuery),
-			listCell(l.Rules.Items()), limitCell(l, l.MaxVisits), limitCell(l, l.Visits), l.PasswordHash, titleCell(l.TakedownReason),
+			listCell(l.Rules.Items()), limitCell(l, l.MaxVisits), limitCell(l, l.Visits), passwordCell(l), titleCell(l.TakedownReason),
 		})
 		if err != nil {
 			return count, err
@@ -59,6 +59,14 @@ func formatTime(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339Nano)
+}
+
+// passwordCell has a mask where the key may not see the hash. An import would take an empty cell for an open link.
+func passwordCell(l client.Link) string {
+	if l.HasPassword && l.PasswordHash == "" {
+		return "********"
+	}
+	return l.PasswordHash
 }
 
 // limitCell is empty for a link that has no limit of visits.
