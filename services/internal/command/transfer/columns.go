@@ -20,11 +20,34 @@ type columns struct {
 	ignored map[int]bool
 }
 
-// fold makes "Created at", "created_at" and "createdAt" one name. A unit in brackets is left out.
+// fold makes "Created at", "created_at" and "createdAt" one name. What is in brackets is left out as a unit, unless it
+// says which field a vague name is, as in "URL (short)".
 func fold(name string) string {
-	if before, _, _ := strings.Cut(name, "("); strings.TrimSpace(before) != "" {
-		name = before
+	before, inside, hasBrackets := strings.Cut(name, "(")
+	if !hasBrackets || strings.TrimSpace(before) == "" {
+		return foldWhole(name)
 	}
+	before, inside = foldWhole(before), foldWhole(inside)
+	if before == "url" || before == "link" || before == "date" {
+		for _, joined := range []string{inside + before, before + inside, inside} {
+			if isUsualName(joined) {
+				return joined
+			}
+		}
+	}
+	return before
+}
+
+func isUsualName(folded string) bool {
+	for _, f := range fields {
+		if slices.Contains(f.names, folded) {
+			return true
+		}
+	}
+	return false
+}
+
+func foldWhole(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -55,12 +78,21 @@ func matchColumns(header []string, options Options) columns {
 			}
 		}
 	}
+	// single gives the column that a flag spells out with its brackets a name that no other has, and returns that.
+	single := func(typed string) string {
+		i := slices.IndexFunc(header, func(name string) bool { return strings.EqualFold(name, typed) })
+		if i < 0 || free[i] == "" || !strings.Contains(typed, "(") {
+			return fold(typed)
+		}
+		free[i] = typed
+		return typed
+	}
 	given := options.Columns
 	for _, f := range fields {
-		claim(f.Field, fold(given[f.Field]))
+		claim(f.Field, single(given[f.Field]))
 	}
 	for _, name := range options.IgnoredColumns {
-		ignore(fold(name))
+		ignore(single(name))
 	}
 	for _, f := range fields {
 		names := slices.Concat(f.names, c.product.names[f.Field])

@@ -23,3 +23,18 @@ func TestAnExportWithoutHashesOpensNoLink(t *testing.T) {
 	assert.Empty(t, links)
 	assert.Contains(t, strings.Join(refusals, ""), "password_hash has a mask")
 }
+
+func TestBracketsMaySayWhatAColumnIs(t *testing.T) {
+	for _, header := range []string{"URL (short),URL (long),Date (expires)", "Link (short),Link (destination),Date (expiry)"} {
+		links, refusals := read(header+"\nhttps://old.example/a,"+page+",2030-01-01", Options{})
+		assert.Empty(t, refusals, header)
+		assert.Equal(t, []client.NewLink{{Code: "a", URL: page, ExpiresAt: ends}}, links, header)
+	}
+}
+
+func TestAFlagTellsColumnsApartByTheirBrackets(t *testing.T) {
+	const file = "code,Ziel (alt),Ziel (neu),Clicks (unique),Clicks (all)\na,https://old.example/," + page + ",1,2"
+	links, refusals := read(file, Options{Columns: map[Field]string{URL: "ziel (neu)"}, IgnoredColumns: []string{"Clicks (unique)"}})
+	assert.Empty(t, refusals)
+	assert.Equal(t, []client.NewLink{{Code: "a", URL: page, Clicks: 2}}, links)
+}
