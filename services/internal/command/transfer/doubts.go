@@ -39,6 +39,9 @@ var (
 	// With a code at hand, only a name that says so makes a column a second one. Without, any name that could does.
 	secondCode = &concern{"another code", ExtraCodes, regexp.MustCompile(`alias|slug|vanity|back ?half|slashtag|(short|shortened) ?(code|id|url|link|name|key| $)| (keyword|custom|branded) |^ code $`), isNoCode}
 	onlyCode   = &concern{"a code", Code, regexp.MustCompile(`alias|slug|vanity|short|code| (key|keyword|hash|path|token|handle|address|custom|ending|suffix) `), isNoCode}
+	// A column that is called just "url" may have the short links, and another one where they lead.
+	otherURL = &concern{"the destination", URL, regexp.MustCompile(`redirect|destin|forward|target|original| (dest|long|full|final|real|new|to|goto) `),
+		func(cell string) bool { return !strings.Contains(cell, "://") }}
 
 	wordBreak = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 	nonWord   = regexp.MustCompile(`[^\pL\d]+`)
@@ -92,6 +95,9 @@ func (f *file) concernOf(column int, sample [][]string) *concern {
 	if i := slices.IndexFunc(open, func(c *concern) bool { return c.name.MatchString(words) }); i >= 0 {
 		return open[i]
 	}
+	if f.hasVagueURL() && otherURL.name.MatchString(words) && slices.ContainsFunc(values, func(cell string) bool { return !otherURL.harmless(cell) }) {
+		return otherURL
+	}
 	// A header in another language says nothing here, but its cells may.
 	shown := map[*concern]bool{
 		offState: slices.ContainsFunc(values, isOff), secret: slices.ContainsFunc(values, isBcrypt),
@@ -101,6 +107,11 @@ func (f *file) concernOf(column int, sample [][]string) *concern {
 		return open[i]
 	}
 	return nil
+}
+
+// hasVagueURL reports whether nothing but a name such as "url" says that a column has the destinations.
+func (f *file) hasVagueURL() bool {
+	return f.product == unknownProduct && f.options.Columns[URL] == "" && strings.HasPrefix(fold(f.labelOf(URL)), "url")
 }
 
 // headerWords returns a header as a concern's name is matched against it.

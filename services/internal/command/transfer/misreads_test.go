@@ -38,3 +38,19 @@ func TestAFlagTellsColumnsApartByTheirBrackets(t *testing.T) {
 	assert.Empty(t, refusals)
 	assert.Equal(t, []client.NewLink{{Code: "a", URL: page, Clicks: 2}}, links)
 }
+
+func TestABareURLColumnMayBeTheShortLink(t *testing.T) {
+	for _, column := range []string{"redirect_url", "Redirects to", "Forward To", "Final URL", "dest", "URL (new)"} {
+		file := "slug,url," + column + "\na,https://old.example/a," + page
+		links, refusals := read(file, Options{})
+		assert.Empty(t, links, column)
+		assert.Contains(t, strings.Join(refusals, ""), "looks like the destination", column)
+		links, _ = read(file, Options{Columns: map[Field]string{URL: column}})
+		assert.Equal(t, []client.NewLink{{Code: "a", URL: page}}, links, column)
+	}
+	for _, file := range []string{withCell("redirect_type", "301"), withCell("image", page), "code,long_url,final_url\na," + page + "," + page} {
+		links, refusals := read(file, Options{})
+		assert.Empty(t, refusals, file)
+		assert.Len(t, links, 1, file)
+	}
+}
