@@ -35,8 +35,24 @@ func readLayout(lines *lineReader, options Options) (layout, error) {
 	if best.header == nil {
 		return best, checkList(lines, options)
 	}
+	if err := best.checkAbove(lines, end); err != nil {
+		return layout{}, err
+	}
 	lines.skip(end)
 	return best, nil
+}
+
+// checkAbove refuses a file with rows above its header, as sorting leaves them. They would be skipped as its title.
+func (l *layout) checkAbove(lines *lineReader, end int) error {
+	for i := range end - 1 {
+		next, _ := lines.peek(i)
+		cells, _, _ := lines.record(i, l.separator)
+		url := l.cell(cells, URL)
+		if _, notURL := canonical.URL(url); notURL == nil && strings.Contains(url, "://") && len(cells)*2 > len(l.header) && !strings.HasPrefix(next.text, "#") {
+			return fmt.Errorf("line %d looks like a link, and is above the header: move the header to the top, or remove the line", next.number)
+		}
+	}
+	return nil
 }
 
 // findHeader returns the row that names the most fields, since a title above it may name one by chance.

@@ -54,3 +54,16 @@ func TestABareURLColumnMayBeTheShortLink(t *testing.T) {
 		assert.Len(t, links, 1, file)
 	}
 }
+
+func TestRowsAboveTheHeaderStopAnImport(t *testing.T) {
+	for _, file := range []string{"a,https://a.example/\ncode,url\nd,https://d.example/", "https://a.example/\nhttps://b.example/\nurl"} {
+		links, refusals := read(file, Options{})
+		assert.Empty(t, links, file)
+		assert.Regexp(t, "^line 1 .*above the header", strings.Join(refusals, ""), file)
+	}
+	for _, title := range []string{"From https://old.example/", "https://old.example/", "# a,https://old.example/", "Source,https://old.example/"} {
+		links, refusals := read(title+"\ncode,url,title,clicks\na,"+page, Options{})
+		assert.Empty(t, refusals, title)
+		assert.Len(t, links, 1, title)
+	}
+}
