@@ -23,6 +23,8 @@ const (
 type layout struct {
 	columns
 	separator rune
+	// separated is set if the header has the separator, if only before columns with no name.
+	separated bool
 	dateOrder DateOrder
 }
 
@@ -66,8 +68,10 @@ func findHeader(lines *lineReader, options Options) (best layout, end int) {
 		for _, separator := range separators {
 			cells, count, _ := lines.record(i, separator)
 			c := matchColumns(cells, options)
-			if c.has(URL) && (len(c.places) > len(best.places) || i+count == end && len(cells) > len(best.header)) {
-				best, end = layout{columns: c, separator: separator}, i+count
+			separated := strings.ContainsRune(next.text, separator)
+			isFiner := len(cells) > len(best.header) || len(cells) == len(best.header) && separated && !best.separated
+			if c.has(URL) && (len(c.places) > len(best.places) || i+count == end && isFiner) {
+				best, end = layout{columns: c, separator: separator, separated: separated}, i+count
 			}
 		}
 		if strings.Contains(next.text, "://") && best.header != nil {
@@ -113,10 +117,11 @@ func checkList(lines *lineReader, options Options) error {
 			if len(cells) <= 1 && notURL != nil {
 				continue // a title or a footer, which a table may have as well as a list
 			}
-			if first.number == 0 && (len(cells) > 1 || hasCode) {
+			isSplit := len(cells) > 1 || next.cells == nil && strings.HasSuffix(text, string(separator))
+			if first.number == 0 && (isSplit || hasCode) {
 				first = next
 			}
-			filled, split, coded = filled+1, split+countIf(len(cells) > 1), coded+countIf(hasCode)
+			filled, split, coded = filled+1, split+countIf(isSplit), coded+countIf(hasCode)
 		}
 		if split > 0 && split*5 >= filled*4 || coded > 0 && coded == filled || coded > 1 && coded*3 >= filled {
 			return fmt.Errorf("line %d, %.80q, has columns, and none is known to hold the destination: name it with "+

@@ -67,3 +67,18 @@ func TestRowsAboveTheHeaderStopAnImport(t *testing.T) {
 		assert.Len(t, links, 1, title)
 	}
 }
+
+func TestASpreadsheetsEmptyColumnsAreNoPartOfAURL(t *testing.T) {
+	for _, file := range []string{"url,,\n$URL,,", "url;\n$URL;", "url|\n$URL|", "url;;\n\"$URL\";;"} {
+		links, refusals := read(strings.ReplaceAll(file, "$URL", page), Options{})
+		assert.Empty(t, refusals, file)
+		assert.Equal(t, []client.NewLink{{URL: page, Kind: client.Hash}}, links, file)
+	}
+	for file, cause := range map[string]string{
+		"url,\n$URL,promo": "2 cells", "url;\n$URL;promo": "2 cells", "$URL,,\n$URL,,": "add a header", "$URL;\n$URL;\n$URL;\n$URL;promo": "add a header",
+	} {
+		links, refusals := read(strings.ReplaceAll(file, "$URL", page), Options{})
+		assert.Empty(t, links, file)
+		assert.Contains(t, strings.Join(refusals, ""), cause, file)
+	}
+}

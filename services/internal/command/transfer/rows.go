@@ -74,6 +74,11 @@ func (f *file) readRecord(l line) (rows []row, lines int, err error) {
 		if fold(l.text) == fold(f.header[0]) {
 			return nil, 1, nil
 		}
+		if f.separated {
+			if cells, lines, _ := f.lines.record(0, f.separator); len(cells) > 1 {
+				return nil, lines, fmt.Errorf("the row has %d cells and the header 1: give each column a name", len(cells))
+			}
+		}
 		l.text = strings.TrimRight(l.text, string(f.separator))
 		return f.readListed(l)
 	}
