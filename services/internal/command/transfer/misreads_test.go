@@ -82,3 +82,11 @@ func TestASpreadsheetsEmptyColumnsAreNoPartOfAURL(t *testing.T) {
 		assert.Contains(t, strings.Join(refusals, ""), cause, file)
 	}
 }
+
+func TestAScriptsQueryIsNotCutOffAShortLink(t *testing.T) {
+	for _, column := range []string{"short_url", "code", "custom_link"} {
+		links, refusals := read(column+",long_url\nhttps://old.example/index.php?id=3,"+page+"\nhttps://old.example/a?r=qr,"+page, Options{})
+		assert.Equal(t, []client.NewLink{{Code: "a", URL: page}}, links, column)
+		assert.Regexp(t, "^line 2: .*query", strings.Join(refusals, ""), column)
+	}
+}

@@ -16,6 +16,18 @@ type name struct{ host, code string }
 // hasHostShape tells the start of "go.example/a" from that of the code "v1.2/notes".
 var hasHostShape = regexp.MustCompile(`\.\pL[\pL\d-]+\.?$|:\d+$|^\d+(\.\d+){3}$`).MatchString
 
+var isScript = regexp.MustCompile(`(?i)\.(php|aspx?|cgi|jsp)$`).MatchString
+
+// hasScriptQuery finds a short link whose query says which link it is. Any other's query is only for tracking.
+func hasScriptQuery(cell string) bool {
+	path, query, _ := strings.Cut(cell, "?")
+	return query != "" && isScript(path)
+}
+
+func dependsOnQuery(cell string) error {
+	return fmt.Errorf("the code %.70q depends on the visitor's query, and a link can't", cell)
+}
+
 // nameOf takes a code, "/code/", or a short link with or without its scheme.
 func nameOf(cell string) (n name) {
 	path, _, _ := strings.Cut(unguard(cell), "?")
@@ -47,6 +59,9 @@ func (r *reading) names() ([]name, error) {
 	}
 	for _, item := range listOf(r.text(ExtraCodes), separators) {
 		for cell := range strings.FieldsFuncSeq(item, func(r rune) bool { return strings.ContainsRune(separators+" \n", r) }) {
+			if err == nil && hasScriptQuery(cell) {
+				err = dependsOnQuery(cell)
+			}
 			extra := r.domains.withoutBasePath(nameOf(cell))
 			extra.host = cmp.Or(extra.host, first.host)
 			same := func(n name) bool {
@@ -72,9 +87,11 @@ func (r *reading) firstName() (name, error) {
 	}
 	n := nameOf(cell)
 	switch {
-	case n.host == "" && strings.Contains(strings.TrimSuffix(cell, "?"), "?"):
-		return n, fmt.Errorf("the code %.70q depends on the visitor's query, and a link can't", cell)
+	case n.host == "" && strings.Contains(strings.TrimSuffix(cell, "?"), "?"), hasScriptQuery(cell):
+		return n, dependsOnQuery(cell)
 	case r.options.Columns[Code] != "":
+	case cell == "" && hasScriptQuery(r.text(shortLink)):
+		return short, dependsOnQuery(r.text(shortLink))
 	case cell == "":
 		return r.domains.withoutBasePath(short), nil
 	case short.code != "" && !strings.HasSuffix("/"+short.code, "/"+n.code):
