@@ -27,15 +27,18 @@ type concern struct {
 var (
 	offState = &concern{"a state", Disabled, regexp.MustCompile(
 		`disabl|inactiv|deactiv|banned|block|suspend|archiv|delet|remov|trash|revok|hidden|paus|flagged|spam|unsafe|malicious|private|draft|` +
-			`abus|phish|malware|quarantin| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
-	onState = &concern{"a state", Enabled, regexp.MustCompile(`status|enabl|publish|visib|approv| (state|active|activated|live|public|valid) $`),
+			`abus|phish|malware|quarantin|gesperrt|gelöscht|d[eé]sactiv|desativ|bloqu| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
+	onState = &concern{"a state", Enabled, regexp.MustCompile(
+		`status|enabl|publish|visib|approv|aktiv| ((link)?state|active|activated|live|public|valid|actie?f|ac?t?tiv[oa]|estado|statut) $`),
 		func(cell string) bool { return isBlank(cell) || isTrue(cell) || isLive(cell) }}
 	// A column with one of these names holds the password itself, so a 0 in it need not mean no.
-	plainSecret = &concern{"a secret", Password, regexp.MustCompile(`^ (link )?(pass ?(word|wd|code|phrase)?|pwd?|pin( code)?|access (code|key|token)) $`), isNoPassword}
-	secret      = &concern{"a secret", Password, regexp.MustCompile(`passw|passc|passph|secret|protect| (pass|pwd|pw|pin|access (code|key|token)) `), isFalse}
-	expiry      = &concern{"an expiry", Expires, regexp.MustCompile(`expir|until|deadline|lifetime|sunset| (ttl|exp|ends?|valid (to|till|thru|through)) `), isFalse}
-	start       = &concern{"a start", Starts, regexp.MustCompile(`not ?before| (starts?|(active|activate|available) (from|at|on)) `), isFalse}
-	limit       = &concern{"a limit of visits", MaxVisits, regexp.MustCompile(`limit|one ?time|single ?use| max(imum)? ?(visit|click|use|hit|view)`), isFalse}
+	plainSecret = &concern{"a secret", Password, regexp.MustCompile(`^ (link )?(pass ?(word|wd|code|phrase)?|pwd?|pin( ?code)?|access ?(code|key|token)) $|` +
+		`kennwort|contrase[ñn]a|mot de passe|senha|wachtwoord|hasło|lösenord|пароль|密[码碼]|パスワード|비밀번호`), isNoPassword}
+	secret = &concern{"a secret", Password, regexp.MustCompile(`passw|passc|passph|secret|protect| (pass|pwd|pw|pin|access (code|key|token)) `), isFalse}
+	expiry = &concern{"an expiry", Expires, regexp.MustCompile(
+		`expir|until|deadline|lifetime|sunset|ablauf|gültig bis|caduc|vencim|scadenza|verval| (ttl|exp|ends?(date|time|at)?|valid ?(to|till|thru|through)) `), isFalse}
+	start = &concern{"a start", Starts, regexp.MustCompile(`not ?before| (starts?(date|datum|time|at)?|(active|activate|available) ?(from|at|on)|gültig ab) `), isFalse}
+	limit = &concern{"a limit of visits", MaxVisits, regexp.MustCompile(`limit|one ?time|single ?use| max(imum)? ?(visit|click|use|hit|view)`), isFalse}
 	// With a code at hand, only a name that says so makes a column a second one. Without, any name that could does.
 	secondCode = &concern{"another code", ExtraCodes, regexp.MustCompile(`alias|slug|vanity|back ?half|slashtag|(short|shortened) ?(code|id|url|link|name|key| $)| (keyword|custom|branded) |^ code $`), isNoCode}
 	onlyCode   = &concern{"a code", Code, regexp.MustCompile(`alias|slug|vanity|short|code| (key|keyword|hash|path|token|handle|address|custom|ending|suffix) `), isNoCode}

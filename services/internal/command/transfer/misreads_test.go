@@ -90,3 +90,18 @@ func TestAScriptsQueryIsNotCutOffAShortLink(t *testing.T) {
 		assert.Regexp(t, "^line 2: .*query", strings.Join(refusals, ""), column)
 	}
 }
+
+func TestAGuardsColumnIsKnownRunTogetherOrInAnotherLanguage(t *testing.T) {
+	for cause, columns := range map[string][]string{
+		"a secret":  {"ACCESSCODE", "pincode", "Kennwort", "Contraseña", "Mot de passe", "Senha", "Пароль", "访问密码"},
+		"an expiry": {"enddate", "ENDTIME", "validto", "Ablaufdatum", "Gültig bis", "Caducidad"},
+		"a start":   {"startdate", "activefrom", "Gültig ab"},
+		"a state":   {"linkstate", "Aktiv", "Actif", "Estado", "Gesperrt", "Désactivé"},
+	} {
+		for _, column := range columns {
+			links, refusals := read(withCell(column, "2020"), Options{})
+			assert.Empty(t, links, column)
+			assert.Contains(t, strings.Join(refusals, ""), "looks like "+cause, column)
+		}
+	}
+}
