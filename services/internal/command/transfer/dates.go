@@ -37,6 +37,8 @@ var (
 	serialDate  = regexp.MustCompile(`^\d{5}([.,]\d+)?$`)
 	// unixTime is in seconds, or in thousandths, millionths or billionths of one.
 	unixTime = regexp.MustCompile(`^(\d{9,10})(\d{3}|\d{6}|\d{9})?(?:\.(\d+))?$`)
+	// otherZone matches a header whose brackets name a zone other than UTC.
+	otherZone = regexp.MustCompile(`\(((UTC|GMT) ?[+-][0:]*[1-9].*|[ECMP]T|[A-Z]{1,2}[SDEA]T|MES?Z|[A-Z][a-z]{3,}/[A-Z][a-z]{2}\w*|(?i:local( time)?))\)`)
 
 	errNoDate = errors.New("it is not a date: write it like 2024-01-31 17:00")
 )
@@ -76,6 +78,12 @@ func parseDate(cell string, order DateOrder) (time.Time, error) {
 		return parseSerial(cell)
 	}
 	return parseWritten(strings.Join(strings.Fields(cell), " "), order)
+}
+
+// hasZone reports whether a date says for itself which moment it is.
+func hasZone(cell string) bool {
+	m := clockAndZone.FindStringSubmatch(cell)
+	return unixTime.MatchString(cell) || m != nil && m[2]+m[4] != ""
 }
 
 // parseSerial reads a spreadsheet's days since 1899.

@@ -68,7 +68,7 @@ func openFile(r io.Reader, options Options, owner string) (*file, error) {
 		return f, err
 	}
 	sample := f.sample(f.lines)
-	f.dateOrder = cmp.Or(options.DateOrder, f.provenDateOrder(sample))
+	f.dateOrder, f.zoned = cmp.Or(options.DateOrder, f.provenDateOrder(sample)), f.zonedFields()
 	return f, cmp.Or(f.lines.readError(), f.findDoubts(sample))
 }
 

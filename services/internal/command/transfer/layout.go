@@ -26,6 +26,7 @@ type layout struct {
 	// separated is set if the header has the separator, if only before columns with no name.
 	separated bool
 	dateOrder DateOrder
+	zoned     []Field
 }
 
 // readLayout leaves lines at the first row.
@@ -160,6 +161,11 @@ func (l *layout) sample(lines *lineReader) (rows [][]string) {
 // isFiller reports whether a row is empty, a comment, or the header again.
 func (l *layout) isFiller(first line, cells []string) bool {
 	return len(cells) == 0 || slices.Equal(cells, l.header) || strings.HasPrefix(first.text, "#") && l.cell(cells, URL) == ""
+}
+
+// zonedFields returns the times that decide when a link works, and whose header puts them in a zone other than UTC.
+func (l *layout) zonedFields() []Field {
+	return slices.DeleteFunc([]Field{Starts, Expires, purge}, func(field Field) bool { return !l.has(field) || !otherZone.MatchString(l.labelOf(field)) })
 }
 
 // provenDateOrder returns "" unless the rows prove one order.

@@ -105,3 +105,19 @@ func TestAGuardsColumnIsKnownRunTogetherOrInAnotherLanguage(t *testing.T) {
 		}
 	}
 }
+
+func TestAZoneInAHeaderIsNotTakenForUTC(t *testing.T) {
+	for _, column := range []string{"Expires (PST)", "Expires (UTC+9)", "Starts at (Europe/Berlin)", "Expiry (local time)"} {
+		links, refusals := read(withCell(column, "2030-01-01 00:00"), Options{})
+		assert.Empty(t, links, column)
+		assert.Contains(t, strings.Join(refusals, ""), "names a zone", column)
+	}
+	for _, c := range [][2]string{
+		{"Expires (UTC)", "2030-01-01"}, {"Expires (GMT+00:00)", "2030-01-01"}, {"Expires (dd/mm/yyyy)", "01/01/2030"},
+		{"Expires (CET)", "2030-01-01T01:00:00+01:00"}, {"Expires (CET)", "1893456000"},
+	} {
+		links, refusals := read(withCell(c[0], c[1]), Options{})
+		assert.Empty(t, refusals, c)
+		assert.Equal(t, []client.NewLink{{Code: "a", URL: page, ExpiresAt: ends}}, links, c)
+	}
+}

@@ -73,6 +73,7 @@ func (r *reading) link() client.NewLink {
 	if r.product == golink && strings.Contains(l.URL, "{{") {
 		r.fail(URL, errors.New("it is a template, and a link has a fixed destination: write one there"))
 	}
+	r.checkZones()
 	r.readState(&l)
 	r.readPassword(&l)
 	r.readLimit(&l)
@@ -92,6 +93,14 @@ func (r *reading) parseDate(cell string) (time.Time, error) {
 		t = t.AddDate(0, 0, r.serialShift)
 	}
 	return t, err
+}
+
+func (r *reading) checkZones() {
+	for _, field := range r.zoned {
+		if !parsed(r, field, r.parseDate).IsZero() && !hasZone(r.text(field)) {
+			r.fail(field, errors.New("the header names a zone and the cell doesn't: add an offset such as -05:00, or take the zone out of the header to mean UTC"))
+		}
+	}
 }
 
 // parseExpiry doubts a whole number that would end the link at once: 43200 is a spreadsheet's day in 2018, and twelve
