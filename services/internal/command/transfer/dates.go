@@ -23,7 +23,8 @@ const (
 var (
 	// wholeLayouts are what programs write, and are tried on a cell as it is.
 	wholeLayouts = []string{
-		time.RFC3339, time.DateTime, time.DateOnly, "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700", "20060102T150405Z0700", "20060102150405", "20060102",
+		time.RFC3339, time.DateTime, time.DateOnly, "2006-01-02 15:04:05Z07", "2006-01-02T15:04:05Z0700", "20060102T150405Z0700",
+		"20060102150405", "200601021504", "20060102",
 	}
 	// Any other cell is cut into a day, a time of day and a zone. The day's punctuation and weekday are left out.
 	dayLayouts   = []string{"2006 1 2", "2006 Jan 2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2 Jan 06", "2 January 06", "Jan 2 06"}
@@ -31,6 +32,7 @@ var (
 
 	clockAndZone = regexp.MustCompile(`(?i)(?:^|[ T,:])(?:at )?(\d{1,2}:\d\d?(?::\d\d?(?:[.,]\d+)?)?(?: ?[AP]M\b)?|\d{1,2} ?[AP]M\b)` +
 		`(?: ?(?:GMT|UTC)? ?([+-]\d{1,2}?)(?::?(\d\d))?\b)?(?: ?([A-Z]{1,5})\b)?(?: \([^)]*\))?`)
+	dottedHalf  = regexp.MustCompile(`(?i)([\d ][ap])\. ?m\.`)
 	weekday     = regexp.MustCompile(`(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* `)
 	ordinal     = regexp.MustCompile(`(?i)(\d)(st|nd|rd|th)\b( of\b)?`)
 	numericDate = regexp.MustCompile(`^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b,?(.*)$`)
@@ -99,6 +101,7 @@ func parseSerial(cell string) (time.Time, error) {
 
 func parseWritten(text string, order DateOrder) (time.Time, error) {
 	var sinceMidnight time.Duration
+	text = dottedHalf.ReplaceAllString(text, "${1}m")
 	if m := clockAndZone.FindStringSubmatch(text); m != nil {
 		clock, ok := parseByLayouts(clockLayouts, strings.ToUpper(strings.ReplaceAll(m[1], " ", "")))
 		offset, err := offsetOf(m[2], m[3], m[4])

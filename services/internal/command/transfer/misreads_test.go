@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -119,5 +120,13 @@ func TestAZoneInAHeaderIsNotTakenForUTC(t *testing.T) {
 		links, refusals := read(withCell(c[0], c[1]), Options{})
 		assert.Empty(t, refusals, c)
 		assert.Equal(t, []client.NewLink{{Code: "a", URL: page, ExpiresAt: ends}}, links, c)
+	}
+}
+
+func TestMoreWaysToWriteATime(t *testing.T) {
+	for _, cell := range []string{"203001011700", "2030-01-01 5:00 p.m.", "1/1/2030 5:00:00 p. m."} {
+		got, err := parseDate(cell, "")
+		assert.NoError(t, err, cell)
+		assert.Equal(t, ends.Add(17*time.Hour), got, cell)
 	}
 }
