@@ -91,7 +91,11 @@ func TestABadLinkInJSONIsReportedWithItsLine(t *testing.T) {
 }
 
 func TestThePlanSaysThatMorePagesFollow(t *testing.T) {
-	for end, says := range map[string]bool{`"list_complete":false`: true, `"pagination":{"next":"x"}`: true, `"list_complete":true`: false} {
+	for end, says := range map[string]bool{
+		`"list_complete":false`: true, `"pagination":{"next":"x"}`: true, `"list_complete":true`: false,
+		`"pagination":{"currentPage":2,"pagesCount":12}`: true, `"pagination":{"currentPage":12,"pagesCount":12}`: false,
+		`"limit":1,"skip":0,"total":2`: true, `"limit":1,"skip":1,"total":2`: false, `"total":1`: false,
+	} {
 		f, err := openFile(strings.NewReader(`{"links":[{"url":"a.example"}],`+end+`}`), Options{}, "team")
 		f.close()
 		require.NoError(t, err)

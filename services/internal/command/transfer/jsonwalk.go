@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -180,7 +181,7 @@ func (w *jsonWalker) object(line int, at place) error {
 	case err != nil:
 		return err
 	case wraps && !isLink(), w.shape != listed && !at.element:
-		w.partial = w.partial || slices.ContainsFunc(members, saysMoreFollow)
+		w.partial = w.partial || slices.ContainsFunc(members, saysMoreFollow) || countsMore(members)
 		return w.checkWrapper(inside, members, hasCode)
 	case !hasURL && !hasCode && (at.code != "" || slices.ContainsFunc(members, isPreamble)):
 		return nil
@@ -192,6 +193,16 @@ func (w *jsonWalker) object(line int, at place) error {
 
 func saysMoreFollow(m member) bool {
 	return slices.Contains(nextPageKeys, fold(m.name)) && m.value != "" || fold(m.name) == "listcomplete" && m.value == "false"
+}
+
+// countsMore reads the numbers with which Shlink and Kutt say where a page is in their list.
+func countsMore(members []member) bool {
+	n := map[string]int{}
+	for _, m := range members {
+		n[fold(m.name)], _ = strconv.Atoi(m.value)
+	}
+	_, skips := n["skip"]
+	return n["paginationcurrentpage"] < n["paginationpagescount"] || skips && n["skip"]+n["limit"] < n["total"]
 }
 
 // isPreamble matches what phpMyAdmin writes before a table.
