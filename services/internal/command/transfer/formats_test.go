@@ -32,6 +32,8 @@ func TestEveryShapeOfJSONAndOfARedirectMap(t *testing.T) {
 		"# Talks\n/a https://a.example/ 301!\n\n  /b/\thttps://b.example/  # why",
 		"map $uri $new {\n  default \"\";\n  /a https://a.example/;\n  ~^/b/?$ \"https://b.example/\" ;\n}",
 		"\"/a\" 'https://a.example/';\n/b https://b.example/;",
+		"map $uri $new\n{\n  /a https://a.example/;\n  /b https://b.example/;\n}",
+		"https://old.example/a https://a.example/ 301!\nhttps://old.example/b https://b.example/ 301!",
 		"from,to\n/a,https://a.example/\n/b,https://b.example/",
 	} {
 		links, refusals := read(file, Options{})

@@ -15,8 +15,8 @@ var (
 	nginxMap   = &product{matchesAnyCase: true}
 
 	// A map that is included from another file has no start.
-	mapStart = regexp.MustCompile(`^map\s+\S+\s+\$\w+\s*\{$`)
-	mapRule  = regexp.MustCompile(`^["']?(/|/[^/\s,;|][^\s,;|]*|~\S+)\s+[^\s,;|]`)
+	mapStart = regexp.MustCompile(`^map\s+\S+\s+\$\w+\s*\{?$`)
+	mapRule  = regexp.MustCompile(`^["']?(/|/[^/\s,;|][^\s,;|]*|~\S+)\s+[^\s,;|]|^https?://\S+ https?://\S+ 30\d!?$`)
 	// literalPattern is a regular expression that matches one path, with or without a slash at its end.
 	literalPattern = regexp.MustCompile(`^~\*?\^((?:/(?:[\w-]|\\\.)+)+)(?:/\??)?\$$`)
 	nginxVariable  = regexp.MustCompile(`\$[\w{]`)
@@ -113,7 +113,7 @@ func ruleOf(words []string, nginx bool) ([]string, error) {
 
 func isMapSetting(words []string) bool {
 	noDefault := words[0] == "default" && len(words) == 2 && isFalse(words[1])
-	return noDefault || slices.Contains([]string{"}", "hostnames", "volatile", "map_hash_bucket_size", "map_hash_max_size"}, words[0])
+	return noDefault || slices.Contains([]string{"{", "}", "hostnames", "volatile", "map_hash_bucket_size", "map_hash_max_size"}, words[0])
 }
 
 // checkRuleOptions takes what follows a Netlify rule's destination: a status, and conditions.
