@@ -27,7 +27,7 @@ type concern struct {
 var (
 	offState = &concern{"a state", Disabled, regexp.MustCompile(
 		`disabl|inactiv|deactiv|banned|block|suspend|archiv|delet|remov|trash|revok|hidden|paus|flagged|spam|unsafe|malicious|private|draft|` +
-			`abus|phish|malware|quarantin|gesperrt|gelöscht|d[eé]sactiv|desativ|bloqu| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
+			`abus|phish|malware|quarantin|gesperrt|gelöscht|(in|de)aktiv|d[eé]sactiv|desativ|bloqu| (off|locked|expired|closed|frozen|stopped|retired|cancell?ed|ban) $`), isFalse}
 	onState = &concern{"a state", Enabled, regexp.MustCompile(
 		`status|enabl|publish|visib|approv|aktiv| ((link)?state|active|activated|live|public|valid|actie?f|ac?t?tiv[oa]|estado|statut) $`),
 		func(cell string) bool { return isBlank(cell) || isTrue(cell) || isLive(cell) }}

@@ -208,7 +208,7 @@ func TestAPathWithAQueryIsNotCutToACode(t *testing.T) {
 }
 
 func TestMoreNamesOfAStateStopAnImport(t *testing.T) {
-	for column, cell := range map[string]string{"activated": "false", "abuse": "true", "is_closed": "1", "phishing": "yes", "quarantined": "1"} {
+	for column, cell := range map[string]string{"activated": "false", "abuse": "true", "is_closed": "1", "phishing": "yes", "quarantined": "1", "Inaktiv": "1"} {
 		links, refusals := read("code,url,"+column+"\na,https://a.example/,"+cell, Options{})
 		assert.Empty(t, links, column)
 		assert.Contains(t, strings.Join(refusals, ""), "looks like a state", column)
