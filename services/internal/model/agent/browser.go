@@ -78,6 +78,7 @@ var browsers = []browserWords{
 
 // These take more than a word to recognise, or have a bearing on something else.
 var (
+	whatsApp       = browserNamed("WhatsApp App")
 	operaMini      = browserNamed("Opera Mini")
 	opera          = browserNamed("Opera")
 	samsungBrowser = browserNamed("Samsung Browser")

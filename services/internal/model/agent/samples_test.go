@@ -33,6 +33,7 @@ var people = map[string]string{
 	"Mozilla/5.0 (X11; FreeBSD amd64; rv:139.0) Gecko/20100101 Firefox/139.0":       "|Desktop|Firefox",
 	"Mozilla/5.0 (Windows NT 10.0; Trident/7.0; Tablet PC 2.0; rv:11.0) like Gecko": "Windows|Desktop|Internet Explorer",
 	"Mozilla/4.0 (compatible; MSIE 8.0; Windows NT 6.1; .NET CLR 2.0.50727)":        "Windows|Desktop|Internet Explorer",
+	"Mozilla/5.0 (PC; OpenHarmony 5.0)" + blink + desktopChrome:                     "|Desktop|Chrome",
 	"Opera/9.25 (Windows NT 5.1; U; fr)":                                            "Windows|Desktop|Opera",
 
 	onIPhone + "Version/18.3 Mobile/15E148 Safari/604.1":          "iOS|Phone|Safari",
@@ -63,6 +64,7 @@ var people = map[string]string{
 	androidView("FOSSiBOT F102") + " Instagram 380.0 Android (34/14; FOSSiBOT; F102)": "Android|Phone|Instagram App",
 
 	// Browsers inside apps.
+	androidView("Pixel 8") + " WA4A/2.25.30.1":                                      "Android|Phone|WhatsApp App",
 	iPhoneView + " [FBAN/FBIOS;FBAV/510.0.0.1;FBDV/iPhone16,1;FBSN/iOS;FBID/phone]": "iOS|Phone|Facebook App",
 	androidView("Pixel 8") + " [FB_IAB/FB4A;FBAV/510.0.0.1;]":                       "Android|Phone|Facebook App",
 	androidView("Pixel 8") + " Instagram 380.0 Android (34/14; Google/google)":      "Android|Phone|Instagram App",
@@ -137,6 +139,7 @@ var bots = map[string][]string{
 		"Viber", "Viber/25.5.0 CFNetwork/3826.400.120 Darwin/24.3.0", "Valve/Steam HTTP Client 1.0", "TwilioProxy/1.1",
 		"Discourse Forum Onebox v3.5.0", "TelegramBot (like TwitterBot)", "Slackbot-LinkExpanding 1.0", "Mastodon/4.4.0",
 		"Mozilla/5.0 (Windows NT 6.1; WOW64) SkypeUriPreview Preview/0.5", "NetworkingExtension/8620.2.4 CFNetwork/3826.400.120 Darwin/24.3.0",
+		"com.apple.WebKit.Networking/8617.1.17.10.9 CFNetwork/1490.0.4 Darwin/23.2.0",
 	},
 	"driven browsers": {
 		onLinux + "HeadlessChrome/138.0.0.0 Safari/537.36", onLinux + "PhantomJS/2.1.1 Safari/538.1",

@@ -49,7 +49,7 @@ var wholeWords = map[clues]string{
 	saysMac:                    "macintosh macos mac",
 	saysChromeOS:               "cros",
 	saysLinux:                  "linux ubuntu",
-	saysUnix:                   "freebsd openbsd netbsd dragonfly sunos haiku",
+	saysUnix:                   "freebsd openbsd netbsd dragonfly sunos haiku openharmony",
 	saysHandset:                "iemobile wpdesktop blackberry symbian symbianos symbos midp kaios ucweb",
 	saysMobile:                 "mobile mobi",
 	saysPhone:                  "phone",

@@ -37,6 +37,14 @@ func interpret(before, word, after, model []byte) meaning {
 		if hasSuffix(before, "-") { // T-Mobile is a carrier, and serves tablets too.
 			m.clues = 0
 		}
+	case "webkit":
+		if hasSuffix(before, "com.apple.") { // The name of a process that fetches previews, and not of an engine.
+			m.clues = 0
+		}
+	case "wa":
+		if hasPrefix(after, "4a/") {
+			m.browser = whatsApp
+		}
 	case "mini":
 		if hasSuffix(before, "opera ") {
 			m = meaning{clues: saysHandset, browser: operaMini}
