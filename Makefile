@@ -23,8 +23,9 @@ run: build ## Serve on 127.0.0.1:8080 from a data folder (ARGS: flags of "serve"
 build: ## Build bin/shortline
 	CGO_ENABLED=0 $(PRODUCT_GO) build -ldflags '-X main.version=$(VERSION)' -o bin/shortline ./services/shortline
 
+# The longest package is named first, or it would run last and alone.
 test: ## Run the tests that need nothing but Go
-	RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true $(PRODUCT_GO) test $(RACE) $(ARGS) ./...
+	RAPID_SEED=$${RAPID_SEED:-1} RAPID_NOFAILFILE=true $(PRODUCT_GO) test $(RACE) $(ARGS) ./services/shortline ./...
 
 lint: $(filter bin/golangci-lint,$(GOLANGCI_LINT)) ## Run golangci-lint, which includes go vet, on all code
 	$(GOLANGCI_LINT) run ./... ./services/integration/...
