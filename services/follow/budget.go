@@ -15,8 +15,9 @@ const (
 	maxReadsPerLookup = 3
 	// refreshShare is the part of the budget that a flood of unknown codes can't take from cached links.
 	refreshShare = 0.25
-	// At 3,000 reads a second there are 120 places, which use the whole budget if a read takes 40 ms or less.
-	placesShare, leastPlaces = 25, 16
+	// At 3,000 reads a second there are 30 places, which use the whole budget if a read takes 10 ms or less. More would
+	// suit a slower table, but their lookups end in bursts, and cached links wait behind each burst.
+	placesShare, leastPlaces = 100, 16
 )
 
 // missAllowance is how many lookups that find nothing a client may cause, and still go first.

@@ -143,6 +143,31 @@ func TestOneAddressCanUseTheWholeBudget(t *testing.T) {
 	})
 }
 
+func TestAScannerHasFewReadsInFlightAndDoesNotTakeOthersPlaces(t *testing.T) {
+	scanned(t, ratelimit.Rate{}, func(s *scan) {
+		const scanner, visitor = 1, 2
+		wanted := s.uncached("link", 1)[0]
+		var scanning, followed statuses
+		for i := range missAllowance.Burst {
+			s.ask(scanner, unknownCode(scanner, i), &scanning)
+		}
+		s.running.Wait()
+
+		reads := func() float64 { return s.process.Metric("shortline_lookup_reads_total", "") }
+		before := reads()
+		for i := range 200 {
+			s.ask(scanner, unknownCode(scanner, 1000+i), &scanning)
+		}
+		synctest.Wait() // The clock stands still, so no read has ended.
+		assert.Equal(t, 30.0, reads()-before)
+		s.ask(visitor, wanted, &followed)
+		synctest.Wait()
+		assert.Equal(t, 31.0, reads()-before)
+		s.running.Wait()
+		assert.Equal(t, map[int]int{302: 1}, followed.count)
+	})
+}
+
 func TestAFloodIsRefusedAtOnceButForWhatTheEdgeKnows(t *testing.T) {
 	w := newWorld(t)
 	e := w.edge(Config{ReadsPerSecond: 1})
