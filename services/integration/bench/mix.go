@@ -45,6 +45,9 @@ func (b *bench) mix() error {
 		if err != nil {
 			return err
 		}
+		if count := reads.verdicts[wrong] + writes.verdicts[wrong]; count > 0 {
+			return fmt.Errorf("at %d a second, %d requests got an answer that is neither right nor 503", rate, count)
+		}
 		if i == 0 {
 			continue // the broker and the table have warmed up
 		}
@@ -59,27 +62,28 @@ func (b *bench) mix() error {
 }
 
 type attack struct {
-	wanted, wrong int
-	latencies     []time.Duration
+	wanted    int
+	verdicts  map[verdict]int
+	latencies []time.Duration
 }
 
 func (a attack) p999() time.Duration { return a.latencies[len(a.latencies)*999/1000] }
 
 func (a attack) held(limit time.Duration) bool {
-	return a.wrong == 0 && a.p999() <= limit && len(a.latencies) >= a.wanted*98/100
+	return a.verdicts[served] == len(a.latencies) && a.p999() <= limit && len(a.latencies) >= a.wanted*98/100
 }
 
 func (a attack) String() string {
-	return fmt.Sprintf("p99.9 %d ms, %d wrong, %d%% sent", a.p999().Milliseconds(), a.wrong, 100*len(a.latencies)/a.wanted)
+	return fmt.Sprintf("p99.9 %d ms, %d refused, %d unanswered, %d%% sent",
+		a.p999().Milliseconds(), a.verdicts[refused], a.verdicts[unanswered], 100*len(a.latencies)/a.wanted)
 }
 
 func (b *bench) attack(perSecond int, targets vegeta.Targeter, right func(*vegeta.Result) bool) attack {
 	attacker := vegeta.NewAttacker(vegeta.Redirects(vegeta.NoFollow), vegeta.Timeout(5*time.Second), vegeta.MaxWorkers(4000), vegeta.Proxy(nil))
-	a := attack{wanted: perSecond * int(mixStep/time.Second)}
+	a := attack{wanted: perSecond * int(mixStep/time.Second), verdicts: map[verdict]int{}}
 	for result := range attacker.Attack(targets, vegeta.Rate{Freq: perSecond, Per: time.Second}, mixStep, "") {
-		if a.latencies = append(a.latencies, result.Latency); !right(result) {
-			a.wrong++
-		}
+		a.latencies = append(a.latencies, result.Latency)
+		a.verdicts[judge(int(result.Code), right(result))]++
 		if b.ctx.Err() != nil {
 			attacker.Stop()
 		}
