@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// A normal load is this many creates a second, and half as many follows of each kind.
-	normalCreates  = 100
+	// A normal load is this many creates a second, and half as many follows of each kind. Twice as many fill two
+	// slow cores, mostly with the work of the broker and dynalite, and then there is no calm to compare a trouble with.
+	normalCreates  = 50
 	createsAFollow = 2
 	// ramp is the start of a surge, which is not counted, since its connections are still opening.
 	ramp = time.Second
