@@ -127,12 +127,14 @@ func (l *lookup) found(stored *link.Link, source prometheus.Counter) finding {
 
 // withoutTable prefers an old entry to a pending command, which may be the loser of a collision with it.
 func (r *resolver) withoutTable(id link.ID, pending []byte) finding {
+	// This is read first: a warm-up that ended after the look at the cache may have brought a later version.
+	warmedUp := r.feed.warmedUp.Load()
 	old := r.cache.get(id.String(), r.now())
-	if newerMayCome := old.kind == announcedLink && !r.feed.warmedUp.Load(); old.kind != noEntry && !newerMayCome {
+	if newerMayCome := old.kind == announcedLink && !warmedUp; old.kind != noEntry && !newerMayCome {
 		return finding{entry: old, source: r.sources.stale}
 	}
-	// The command of an owned link may be a repeat, from after an edit.
-	if gist := link.GistOf(pending); pending != nil && (!gist.Named || !r.cache.hasSeenNewer(id.String(), gist.Version)) {
+	// The command of an owned link may be a repeat, from after an edit. Until the warm-up ends, that edit may be unread.
+	if gist := link.GistOf(pending); pending != nil && (!gist.Named || warmedUp && !r.cache.hasSeenNewer(id.String(), gist.Version)) {
 		return finding{entry: entry{kind: pendingLink, body: pending}, source: r.sources.pending}
 	}
 	return finding{err: errUnsure, source: r.sources.unsure}

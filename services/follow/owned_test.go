@@ -47,6 +47,27 @@ func TestARepeatInPendingUndoesNoEdit(t *testing.T) {
 	assert.Equal(t, 503, e.shows(owned.Code))
 }
 
+func TestARepeatIsNotBelievedBeforeTheWarmUpHasEnded(t *testing.T) {
+	w := newWorld(t)
+	owned, untouched := w.Owned("1", first, ""), w.Owned("2", first, "")
+	w.store(owned)
+	edited, err := w.Links.Update(t.Context(), owned.ID(), func(l *link.Link) error { l.Url = second; return nil })
+	require.NoError(t, err)
+	w.publish(edited.Link)
+	w.Send(w.Owned("1", first, `,"expires_at":"2001-01-01T00:00:00Z"`))
+	w.Send(untouched)
+
+	e := w.newEdge(w.Join(), Config{})
+	e.Break(dt.Table...)
+	e.Go(e.resolver.pending.Run)
+	dt.Await(t, "the repeat", func() bool { return e.holdsPending(owned.Code) == first })
+	assert.Equal(t, 503, e.shows(owned.Code), "before the warm-up has read the edit")
+
+	e.Go(e.feed.run)
+	dt.Await(t, "the warm-up", e.feed.warmedUp.Load)
+	assert.Equal(t, []any{second, first}, []any{e.shows(owned.Code), e.shows(untouched.Code)})
+}
+
 func TestAFloodOfOwnedLinksNeitherEvictsOthersNorStopsTheirCaching(t *testing.T) {
 	w := newWorld(t)
 	e := w.edge(Config{})
