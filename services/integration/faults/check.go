@@ -220,7 +220,7 @@ func (c *checker) checkAnswers() {
 
 func (c *checker) checkRewinds() {
 	for _, r := range c.Rewinds {
-		if !slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Destroys && f.covers(r.Seen) }) {
+		if !c.topicsAreDestroyedAt(r.Seen) && !c.leavesDestroyedTopic(r) {
 			c.breaks(ErrRewound, "by %v: %s", r.Seen, r.Line)
 		}
 	}
@@ -230,6 +230,18 @@ func (c *checker) checkRewinds() {
 			c.breaks(ErrTooLittle, "no service said that it started over during %q at %v", f.Name, f.Start)
 		}
 	}
+}
+
+func (c *checker) topicsAreDestroyedAt(at time.Duration) bool {
+	return slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Destroys && f.covers(at) })
+}
+
+// leavesDestroyedTopic reports whether r leaves a topic that a reader had to leave in an earlier fault. That can come
+// late: the click counter saves its position only with its counts, and a takeover starts from the saved position.
+func (c *checker) leavesDestroyedTopic(r Rewind) bool {
+	return r.From != r.To && slices.ContainsFunc(c.Rewinds, func(first Rewind) bool {
+		return first.Seen < r.Seen && first.From == r.From && first.To != first.From && c.topicsAreDestroyedAt(first.Seen)
+	})
 }
 
 func (c *checker) checkCoverage(least Least) {

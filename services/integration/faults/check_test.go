@@ -28,7 +28,7 @@ func soundHistory() History {
 			at(7, Follow, "alias", "", 410), toDeadEdge,
 		},
 		Faults:  []Fault{{Name: "kill", Start: time.Second, End: 4 * time.Second}, {Name: "wipe", Start: 5 * time.Second, End: 7 * time.Second, Destroys: true}},
-		Rewinds: []Rewind{{Seen: 7 * time.Second}},
+		Rewinds: []Rewind{{Seen: 7 * time.Second, From: "wiped", To: "new"}},
 		Outages: map[string][]error{"writer": {nil}, "DynamoDB": {nil}, "Kafka": {nil}, "both": {nil}},
 		Stored:  map[string]string{"hash": "u", "alias": "v2"},
 		Last:    map[string]Op{"hash": at(9, Follow, "hash", "u", 302), "alias": at(9, Follow, "alias", "", 410)},
@@ -40,10 +40,16 @@ func TestCheckerPassesASoundHistory(t *testing.T) {
 	assert.NoError(t, Check(soundHistory(), little))
 }
 
+func TestCheckerLetsAReaderLeaveADestroyedTopicLate(t *testing.T) {
+	h := soundHistory()
+	h.Rewinds = append(h.Rewinds, Rewind{Seen: 8 * time.Second, From: "wiped", To: "new"})
+	assert.NoError(t, Check(h, little))
+}
+
 func TestCheckerNamesTheBrokenPromise(t *testing.T) {
 	add := func(op Op) func(*History) { return func(h *History) { h.Ops = append(h.Ops, op) } }
-	rewind := func(seen time.Duration) func(*History) {
-		return func(h *History) { h.Rewinds = append(h.Rewinds, Rewind{Seen: seen}) }
+	rewind := func(seen time.Duration, from, to string) func(*History) {
+		return func(h *History) { h.Rewinds = append(h.Rewinds, Rewind{Seen: seen, From: from, To: to}) }
 	}
 	for name, c := range map[string]struct {
 		spoil func(*History)
@@ -65,8 +71,12 @@ func TestCheckerNamesTheBrokenPromise(t *testing.T) {
 		"a create with no answer": {add(at(3, Create, "", "w", 0)), ErrUnanswered},
 		"a follow with no answer": {add(at(3, Follow, "hash", "", 0)), ErrUnanswered},
 		"an edit with no answer":  {add(at(3, Edit, "alias", "v2", 0)), ErrUnanswered},
-		"a rewind in a kill":      {rewind(4 * time.Second), ErrRewound},
-		"a rewind after a wipe":   {rewind(8 * time.Second), ErrRewound},
+		"a rewind in a kill":      {rewind(4*time.Second, "wiped", "wiped"), ErrRewound},
+		"a new topic in a kill":   {rewind(4*time.Second, "wiped", "new"), ErrRewound},
+		"a rewind after a wipe":   {rewind(8*time.Second, "new", "new"), ErrRewound},
+		"a live topic left":       {rewind(8*time.Second, "new", "wiped"), ErrRewound},
+		"a wiped topic reread":    {rewind(8*time.Second, "wiped", "wiped"), ErrRewound},
+		"a rewind with no IDs":    {rewind(8*time.Second, "", ""), ErrRewound},
 		"a wipe with no rewind":   {func(h *History) { h.Rewinds = nil }, ErrTooLittle},
 		"a row that failed":       {func(h *History) { h.Outages["Kafka"] = []error{errors.New("503")} }, ErrOutage},
 		"a row never tried":       {func(h *History) { delete(h.Outages, "both") }, ErrTooLittle},

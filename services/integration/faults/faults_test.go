@@ -173,10 +173,14 @@ func (r *run) awaitRecovery(ctx context.Context) error {
 	return nil
 }
 
+var rewoundTopics = regexp.MustCompile(`was_topic_id=(\S+) topic_id=(\S+)`)
+
 func (r *run) readRewinds(t *testing.T) {
 	for _, line := range r.logs.newLines(t) {
 		if strings.Contains(line, "reading starts over") {
-			r.history.Rewinds = append(r.history.Rewinds, Rewind{Seen: time.Since(r.began), Line: line})
+			ids := rewoundTopics.FindStringSubmatch(line)
+			require.NotNil(t, ids, "no topic IDs in %s", line)
+			r.history.Rewinds = append(r.history.Rewinds, Rewind{Seen: time.Since(r.began), Line: line, From: ids[1], To: ids[2]})
 		}
 	}
 }

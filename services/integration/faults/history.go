@@ -62,6 +62,8 @@ type Rewind struct {
 	// Seen is when the line was found. The logs are read at the end of each fault.
 	Seen time.Duration
 	Line string
+	// From and To are the IDs of the topic that the reader had a position in, and of the one that it now reads.
+	From, To string
 }
 
 // History is all that is known of a run.

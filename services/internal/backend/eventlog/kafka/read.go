@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"time"
 
@@ -35,7 +36,8 @@ func (l *Log) Read(ctx context.Context, p eventlog.Partition, from eventlog.Posi
 		case err == nil:
 			if next.Offset < from.Offset {
 				l.logger.Warn("the partition is a new one or has lost records, so reading starts over",
-					"partition", p.String(), "was_at", from.Offset, "offset", next.Offset)
+					"partition", p.String(), "was_at", from.Offset, "offset", next.Offset,
+					"was_topic_id", topicIDText(from.Term), "topic_id", topicIDText(next.Term))
 			}
 			return records, next, nil
 		case !isThrottled || time.Now().After(giveUp):
@@ -43,6 +45,11 @@ func (l *Log) Read(ctx context.Context, p eventlog.Partition, from eventlog.Posi
 		}
 		retry.Sleep(ctx, min(time.Duration(wait), time.Until(giveUp)))
 	}
+}
+
+// topicIDText spells a topic's ID as Kafka's own tools do.
+func topicIDText(term eventlog.Term) string {
+	return base64.RawURLEncoding.EncodeToString(term.TopicID[:])
 }
 
 func (l *Log) read(ctx context.Context, p eventlog.Partition, r route, from eventlog.Position, size int32) ([]eventlog.Record, eventlog.Position, error) {
