@@ -197,10 +197,15 @@ func (p *Process) Go(work func(context.Context)) (stop func()) {
 
 // Serve serves on loopback what register adds.
 func (p *Process) Serve(register func(*httpd.Mux)) Server {
-	mux := httpd.NewMux(p.Deployment.Logger, p.registry, func() error { return nil })
-	register(mux)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(p.t, err)
+	return p.ServeOn(listener, register)
+}
+
+// ServeOn is Serve with the test's own listener.
+func (p *Process) ServeOn(listener net.Listener, register func(*httpd.Mux)) Server {
+	mux := httpd.NewMux(p.Deployment.Logger, p.registry, func() error { return nil })
+	register(mux)
 	p.Go(func(ctx context.Context) { assert.NoError(p.t, httpd.Serve(ctx, listener, mux)) })
 	return Server{T: p.t, Addr: listener.Addr().String()}
 }

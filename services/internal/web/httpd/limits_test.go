@@ -23,10 +23,11 @@ import (
 
 const (
 	// The room holds 113 connections. Keyless requests get 1 MiB of it.
-	roomMB  = 4
-	keyed   = "Key: right\r\n"
-	inParts = "Transfer-Encoding: chunked\r\n"
-	asking  = "Expect: 100-continue\r\n"
+	roomMB     = 4
+	largeBytes = 500 << 10
+	keyed      = "Key: right\r\n"
+	inParts    = "Transfer-Encoding: chunked\r\n"
+	asking     = "Expect: 100-continue\r\n"
 )
 
 type limited struct {
@@ -49,12 +50,14 @@ func serveLimited(t *testing.T) limited {
 		s.admitted.Add(1)
 		return httpd.Admission{Keyed: key != "", Serve: func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(ctx.PostBody()) }}
 	}
-	s.Server = s.Serve(func(mux *httpd.Mux) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	s.Server = s.ServeOn(smallSendBuffers{listener}, func(mux *httpd.Mux) {
 		mux.SetMemory(roomMB)
 		mux.HandleRoute("echo", httpd.Route{Admit: admit})
 		mux.HandleRoute("echo/small", httpd.Route{Admit: admit, MaxBodyBytes: 1 << 10})
 		mux.Handle("plain", func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(ctx.PostBody()) })
-		mux.Handle("large", func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(make([]byte, 500<<10)) })
+		mux.Handle("large", func(ctx *fasthttp.RequestCtx, _ []byte) { ctx.SetBody(make([]byte, largeBytes)) })
 		wait := func(*fasthttp.RequestCtx, []byte) {
 			s.admitted.Add(1)
 			<-s.release
@@ -65,6 +68,17 @@ func serveLimited(t *testing.T) limited {
 		}})
 	})
 	return s
+}
+
+// smallSendBuffers keeps the kernel from taking a whole large answer that its client doesn't read.
+type smallSendBuffers struct{ net.Listener }
+
+func (l smallSendBuffers) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return conn, conn.(*net.TCPConn).SetWriteBuffer(64 << 10)
 }
 
 type client struct {
@@ -187,8 +201,15 @@ func TestStalledBodiesGiveWay(t *testing.T) {
 
 func TestUnreadAnswersGiveWay(t *testing.T) {
 	s := serveLimited(t)
-	s.send(strings.Repeat(head("/large", ""), 100)) // more than the sockets' buffers take
-	dt.Await(t, "an eviction", func() bool { return s.Get("/large").Status == 200 && s.evictions() > 0 })
+	// The room holds one large answer. The second client asks only once the first has it, or either could lose.
+	unread := s.send(head("/large", ""))
+	_, err := unread.answers.Peek(1)
+	require.NoError(t, err)
+	dt.Await(t, "room for another large answer", func() bool { return s.Get("/large").Status == 200 })
+	assert.Equal(t, 1, s.evictions())
+	received, err := io.ReadAll(unread.answers)
+	require.NoError(t, err)
+	assert.Less(t, len(received), largeBytes, "the unread answer is cut short")
 }
 
 func TestIdleConnectionsGiveWay(t *testing.T) {
