@@ -2,7 +2,6 @@ package httpd_test
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"net"
@@ -253,14 +252,10 @@ func (l *exhaustedOnce) Accept() (net.Conn, error) {
 }
 
 func TestRunningOutOfFilesDoesNotStopTheServer(t *testing.T) {
-	p := dt.New(t).Join()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	p.Go(func(ctx context.Context) {
-		defer listener.Close()
-		assert.NoError(t, httpd.Serve(ctx, &exhaustedOnce{Listener: listener}, httpd.NewMux(p.Deployment.Logger, p.Deployment.Registry, nil)))
-	})
-	assert.Equal(t, 200, dt.Server{T: t, Addr: listener.Addr().String()}.Get("/healthz").Status)
+	s := dt.New(t).Join().ServeOn(&exhaustedOnce{Listener: listener}, func(*httpd.Mux) {})
+	assert.Equal(t, 200, s.Get("/healthz").Status)
 }
 
 func TestKeyedRequestsInWorkLeaveRoomForOthers(t *testing.T) {
