@@ -2066,8 +2066,9 @@ components:
       description: >-
         With handling=strict, a destination that looks mistyped gets 400 in place of a warning. That is one with two
         schemes, one that was pasted twice or has run into another, and a host with punctuation or an empty part. A URL
-        that carries another in its query or after a slash is not mistyped.
-      schema: { type: string, example: handling=strict }
+        that carries another in its query or after a slash is not mistyped. With return=minimal, the results of a
+        batch leave out the settings of each new link.
+      schema: { type: string, example: "handling=strict, return=minimal" }
     IfMatch:
       name: If-Match
       in: header
@@ -2405,8 +2406,8 @@ components:
     CreatedLink:
       type: object
       description: >-
-        For an owned link, only domain, code, short_url, url, external_id and any warning. They don't show a later edit.
-        For any other link, all that a Link has.
+        For an owned link, and for a new one in a batch with Prefer's return=minimal, only domain, code, short_url, url,
+        external_id and any warning. They don't show a later edit. For any other link, all that a Link has.
       required: [code, short_url, url]
       properties: *linkProperties
     Card:

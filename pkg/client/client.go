@@ -31,6 +31,8 @@ type Client struct {
 	domain string
 	// etag is set by IfMatch.
 	etag *string
+	// minimal is set by Minimal.
+	minimal bool
 	http http.Client
 }
 
@@ -64,6 +66,13 @@ func New(server, key string, options ...Option) (*Client, error) {
 func (c *Client) IfMatch(etag string) *Client {
 	scoped := *c
 	scoped.etag = &etag
+	return &scoped
+}
+
+// Minimal returns a Client whose batches are quicker, since the Result of a new link is filled only as an owned link's is.
+func (c *Client) Minimal() *Client {
+	scoped := *c
+	scoped.minimal = true
 	return &scoped
 }
 
@@ -137,6 +146,9 @@ func (c *Client) try(ctx context.Context, r call, body []byte) (retryAfter time.
 	request.Header.Set("Content-Type", "application/json")
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	if c.minimal {
+		request.Header.Set("Prefer", "return=minimal")
 	}
 	switch {
 	case c.etag == nil || r.method == http.MethodGet:

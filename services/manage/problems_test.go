@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shortline-dev/shortline/pkg/client"
+	"github.com/shortline-dev/shortline/services/internal/cli/clitest"
 	dt "github.com/shortline-dev/shortline/services/internal/state/deploymenttest"
 )
 
@@ -53,6 +54,28 @@ func TestARefusalHasItsCodeAndField(t *testing.T) {
 		got := fmt.Sprintf("%d %s %s", answer.Status, answer.Text("code"), answer.Text("field"))
 		assert.Equal(t, c.want, strings.TrimSpace(got), "%s %s: %s", c.request, c.body, answer.Body)
 	}
+}
+
+func TestAMinimalBatchLeavesOutOnlyTheSettingsOfNewLinks(t *testing.T) {
+	b := dt.New(t)
+	c, err := client.New("http://"+serveAll(b, b.Join()).Addr, admin, client.WithTransport(&http.Transport{DisableKeepAlives: true}))
+	require.NoError(t, err)
+	asked := client.NewLink{URL: clitest.Mistyped, Alias: "a", Title: "Kept", ExternalID: "7"}
+	results, err := c.Minimal().CreateBatch(t.Context(), []client.NewLink{asked, asked})
+	require.NoError(t, err)
+	made, repeated := results[0], results[1]
+	assert.Equal(t, []int{201, 200}, []int{made.Status, repeated.Status})
+	assert.Equal(t, "Kept", repeated.Link.Title)
+	require.NotEmpty(t, repeated.Link.Warnings)
+	assert.Equal(t, client.Link{
+		Code: "a", ShortURL: repeated.Link.ShortURL, URL: repeated.Link.URL, ExternalID: "7",
+		Warning: repeated.Link.Warning, Warnings: repeated.Link.Warnings,
+	}, made.Link)
+
+	asked.Alias, asked.ExternalID = "b", ""
+	results, err = c.CreateBatch(t.Context(), []client.NewLink{asked})
+	require.NoError(t, err)
+	assert.Equal(t, "Kept", results[0].Link.Title, "the first client is unchanged")
 }
 
 func TestTheClientGetsCodesWarningsAndETags(t *testing.T) {

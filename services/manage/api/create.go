@@ -17,21 +17,24 @@ import (
 
 const maxBatch = 1000
 
-// ownedJSON answers the create of an owned link.
-type ownedJSON struct {
+// briefJSON has a link's names and URL, and none of its settings.
+type briefJSON struct {
 	Domain     string `json:"domain,omitempty"`
 	Code       string `json:"code"`
 	ShortURL   string `json:"short_url"`
 	URL        string `json:"url"`
-	ExternalID string `json:"external_id"`
+	ExternalID string `json:"external_id,omitempty"`
 	problem.Warnings
 }
 
 // answerOf gives 201 for a new link, and 200 for an owned link or one that an earlier request made.
-func answerOf(made service.Created) (status int, body any) {
+func answerOf(made service.Created, minimal bool) (status int, body any) {
+	brief := briefJSON{made.Domain, made.Code, made.ShortURL, made.URL.Value, made.ExternalID, made.Warnings}
 	switch {
 	case made.Owned:
-		return fasthttp.StatusOK, ownedJSON{made.Domain, made.Code, made.ShortURL, made.URL.Value, made.ExternalID, made.Warnings}
+		return fasthttp.StatusOK, brief
+	case made.New && minimal:
+		return fasthttp.StatusCreated, brief
 	case made.New:
 		return fasthttp.StatusCreated, made.Link
 	}
@@ -47,7 +50,7 @@ func (r request) createLink(ctx context.Context) (int, any, error) {
 	if made.New {
 		r.http.Response.Header.Set(fasthttp.HeaderLocation, httpd.FrameOf(r.http).Root+pathOf(made.Link))
 	}
-	status, body := answerOf(made)
+	status, body := answerOf(made, false)
 	return status, body, err
 }
 
@@ -85,9 +88,10 @@ func (r request) createLinks(ctx context.Context) (int, any, error) {
 	batch := service.Batch{Links: decodeEach(encoded), Strict: httpd.Strict(r.http), DryRun: body.DryRun}
 	results, err := r.service.CreateLinks(ctx, r.caller, batch)
 	answers := make([]resultJSON, len(results))
+	minimal := httpd.Minimal(r.http)
 	for i, result := range results {
 		if result.Err == nil {
-			answers[i].Status, answers[i].Link = answerOf(result.Created)
+			answers[i].Status, answers[i].Link = answerOf(result.Created, minimal)
 			continue
 		}
 		cause := r.service.Explain(result.Err)

@@ -148,9 +148,9 @@ func (one *run) send(ctx context.Context, next func() (linkfile.Row, error, bool
 			}
 		}
 	}
-	create := one.Client.CreateAll
+	create := one.Client.Minimal().CreateAll
 	if one.DryRun {
-		create = one.Client.CheckAll
+		create = one.Client.Minimal().CheckAll
 	}
 	err := create(ctx, links, func(_ client.NewLink, result client.Result) error {
 		one.reportUnsent()

@@ -7,10 +7,17 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-var asksStrict = regexp.MustCompile(`(?i)(^|,)\s*handling\s*=\s*"?strict"?\s*($|[,;])`).Match
+var (
+	// Strict reports whether a request's sender would rather be refused than be warned of a mistyped URL.
+	Strict = prefers("handling", "strict")
+	// Minimal reports whether a request's sender needs no copy of what it has sent.
+	Minimal = prefers("return", "minimal")
+)
 
-// Strict reports whether a request has RFC 7240's "Prefer: handling=strict". Its sender would rather be refused than
-// be warned of a mistyped URL.
-func Strict(ctx *fasthttp.RequestCtx) bool {
-	return slices.ContainsFunc(ctx.Request.Header.PeekAll("Prefer"), asksStrict)
+// prefers returns the test for one preference in RFC 7240's Prefer header.
+func prefers(name, value string) func(*fasthttp.RequestCtx) bool {
+	pattern := regexp.MustCompile(`(?i)(^|,)\s*` + name + `\s*=\s*"?` + value + `"?\s*($|[,;])`)
+	return func(ctx *fasthttp.RequestCtx) bool {
+		return slices.ContainsFunc(ctx.Request.Header.PeekAll("Prefer"), pattern.Match)
+	}
 }
