@@ -33,7 +33,7 @@ type Client struct {
 	etag *string
 	// minimal is set by Minimal.
 	minimal bool
-	http http.Client
+	http    http.Client
 }
 
 // Option changes a Client as New makes it.
