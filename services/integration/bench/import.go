@@ -2,8 +2,11 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -75,5 +78,23 @@ func (b *bench) importWith(binary, file string) (ofServer, ofCommand sample, err
 	serverCPU, serverMB, err := serverOf(server).usage()
 	ofServer = sample{perSecond: perSecond, cpu: serverCPU / time.Duration(*rows), memoryMB: serverMB}
 	ofCommand = sample{perSecond: perSecond, cpu: commandCPU / time.Duration(*rows), memoryMB: float64(commandMB)}
+	if err == nil && binary == b.binary {
+		err = b.awaitSearch(server)
+	}
 	return ofServer, ofCommand, err
+}
+
+// awaitSearch notes the work that an import has left for later, which its figures don't show.
+func (b *bench) awaitSearch(server *rig.Process) error {
+	start := time.Now()
+	err := rig.AwaitFor(10*time.Minute, func() error {
+		answer := server.API("GET", "/links?tag=news&limit=1", nil)
+		var page struct{ Total int }
+		if err := cmp.Or(answer.Is(http.StatusOK, ""), json.Unmarshal(answer.Body, &page)); err != nil || page.Total == *rows {
+			return err
+		}
+		return fmt.Errorf("a search finds %d of %d links", page.Total, *rows)
+	})
+	b.results.note("A search found all the links %.0f s after their import.", time.Since(start).Seconds())
+	return err
 }

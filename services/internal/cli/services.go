@@ -207,6 +207,7 @@ func (f writerFlags) wireAnalytics(p *process) error {
 	config := ingest.Config{
 		ClickInterval: f.ClickInterval, LinkInterval: min(f.ClickInterval, byBackend(p, time.Second, 100*time.Millisecond)),
 		SweepInterval: byBackend(p, 10*time.Minute, time.Second), KeepClicks: time.Duration(f.KeepClicks),
+		SharesMachine: byBackend(p, false, true),
 	}
 	p.background = append(p.background, func(ctx context.Context) error {
 		return ingest.Run(ctx, d.Env, ingest.Source{Log: d.Log, Table: d.Table, Links: d.Links}, d.Analytics, config)

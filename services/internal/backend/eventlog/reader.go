@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -64,14 +65,38 @@ func (r *Reader) Next(ctx context.Context) (records []Record, err error) {
 		r.reportLag()
 		return err
 	})
-	size := 0
-	for i := range records {
-		size += len(records[i].Value)
-	}
 	r.gathered = (time.Time{})
-	if size > 0 && size < trickleBytes {
+	if size := sizeOf(records); size > 0 && size < trickleBytes {
 		r.gathered = time.Now().Truncate(gatherTime).Add(gatherTime) // all readers go on at the same moments, and share a fetch
 	}
+	return records, err
+}
+
+func sizeOf(records []Record) (bytes int) {
+	for i := range records {
+		bytes += len(records[i].Value)
+	}
+	return bytes
+}
+
+var errEnough = errors.New("enough records")
+
+// Gather is Next, but reads on through a backlog until it has at least this many bytes.
+func (r *Reader) Gather(ctx context.Context, bytes int) ([]Record, error) {
+	records, err := r.Next(ctx)
+	size := sizeOf(records)
+	if size < trickleBytes || size >= bytes {
+		return records, err
+	}
+	// After any error At is at the end of what was taken, so the next read tries the rest again.
+	_ = r.CatchUp(ctx, func(more []Record) error {
+		if size >= bytes {
+			return errEnough
+		}
+		records = append(records, more...)
+		size += sizeOf(more)
+		return nil
+	})
 	return records, err
 }
 

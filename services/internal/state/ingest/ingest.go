@@ -34,6 +34,8 @@ const (
 // Config is how often the store is written. ClickHouse wants few, large inserts.
 type Config struct {
 	LinkInterval, ClickInterval, SweepInterval time.Duration
+	// SharesMachine is set if the store has the same disk and cores as the requests, as in a data folder.
+	SharesMachine bool
 	// KeepClicks is 0 to keep them for ever.
 	KeepClicks time.Duration
 }
@@ -81,8 +83,12 @@ func (c *consumer) consume(ctx context.Context, name string, claim eventlog.Clai
 	defer reader.Close()
 	committer := c.Log.NewCommitter(claim)
 	defer committer.Close()
+	next := reader.Next
+	if c.config.SharesMachine && name == LinksGroup {
+		next = (&afterBursts{log: c.Log, partition: claim.Partition, reader: reader, end: claim.From}).next
+	}
 	for {
-		records, err := reader.Next(ctx)
+		records, err := next(ctx)
 		if err == nil && len(records) > 0 {
 			err = c.storeRecords(ctx, reader, claim.Partition, records)
 		}

@@ -14,8 +14,9 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/tool/tracing"
 )
 
-// pageCost is what a write counts for beside its item: at a random key it changes a whole page of the index.
-const pageCost = 4 << 10
+// pageCost is what a write counts for beside its item. At a random key it changes a page of the index, which it shares
+// with a few other writes of a full commit.
+const pageCost = 1 << 10
 
 // Table implements table.Table. Its indexes never lag.
 type Table struct {
