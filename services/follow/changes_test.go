@@ -73,6 +73,38 @@ func TestAChangeShowsWhoeverTheLogDoesNotReach(t *testing.T) {
 	}
 }
 
+// The relay can't help, since the table fails just as the log returns.
+func TestAChangeThatTheLogMissedShowsThoughTheTableFailsNext(t *testing.T) {
+	w := newWorld(t)
+	manage := w.Join()
+	edited, hash := w.create(named("a", first)), w.create(w.Command(first))
+	running := w.edge(Config{})
+	running.Break(dt.Table...)
+	manage.Break(dt.Append)
+	manage.Edit(t, edited.ID(), toSecond)
+	writing := manage.Links.Begin(nil)
+	outcome, err := writing.TakeDown(t.Context(), hash.ID(), "")
+	require.NoError(t, err)
+	require.False(t, writing.Publish(t.Context(), outcome, err))
+	manage.Break(dt.Table...)
+
+	restarted := w.newEdge(w.Join(dt.Table...), Config{})
+	restarted.start()
+	<-restarted.filler.versions.loaded
+	tries := manage.Count(dt.Append)
+	dt.Await(t, "the warm-up", func() bool {
+		if manage.Count(dt.Append) > tries+4 {
+			manage.Mend(dt.Append)
+		}
+		isWarm := restarted.filler.warmedUp.Load()
+		require.NotContains(t, []any{restarted.shows("a"), restarted.shows(hash.Code)}, first)
+		return isWarm
+	})
+	for _, e := range []testEdge{running, restarted} {
+		dt.Await(t, "the news", func() bool { return e.shows("a") == 503 && e.shows(hash.Code) == 410 })
+	}
+}
+
 func TestANewLinkThatOutdatesACopyShowsThoughManageIsCutOff(t *testing.T) {
 	w := newWorld(t)
 	e, manage := w.edge(Config{}), w.Join(dt.Append)

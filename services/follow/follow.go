@@ -15,8 +15,10 @@ import (
 	"github.com/shortline-dev/shortline/services/internal/model/destination"
 	"github.com/shortline-dev/shortline/services/internal/state/clicks"
 	"github.com/shortline-dev/shortline/services/internal/state/deployment"
+	"github.com/shortline-dev/shortline/services/internal/state/outbox"
 	"github.com/shortline-dev/shortline/services/internal/tool/geoip"
 	"github.com/shortline-dev/shortline/services/internal/tool/ratelimit"
+	"github.com/shortline-dev/shortline/services/internal/tool/retry"
 	"github.com/shortline-dev/shortline/services/internal/web/httpd"
 	"github.com/shortline-dev/shortline/services/internal/web/site"
 )
@@ -106,13 +108,24 @@ func (e *Edge) Run(ctx context.Context) {
 	}
 	all.Go(func() { e.filler.versions.run(ctx, e.filler.noteProgress) })
 	// The changes that the log has yet to get come first, and so do the takedowns, or the edge could serve an outdated copy.
-	_ = e.poller.Poll(ctx) // without the table, the log's word stands
+	hasPolled := e.poller.Poll(ctx) == nil
 	e.filler.noteProgress()
-	if e.resolver.overrides.AwaitComplete(ctx) {
+	if e.resolver.overrides.AwaitComplete(ctx) && (hasPolled || e.awaitResends(ctx)) {
 		all.Go(func() { e.filler.run(ctx, e.resolver.pending.Loaded()) })
 		all.Go(func() { e.resolver.pending.Run(ctx) })
 	}
 	all.Wait()
+}
+
+// awaitResends is for a start without the table, when the log's word must stand. The log may itself have only just returned,
+// and so lack changes that this edge showed before its restart. It returns false if ctx ends first.
+func (e *Edge) awaitResends(ctx context.Context) bool {
+	select {
+	case <-e.filler.versions.loaded:
+	case <-ctx.Done():
+	}
+	defer e.filler.noteProgress()
+	return retry.Sleep(ctx, outbox.ResendWithin)
 }
 
 // Ready fails while the cache is being filled. An edge that can't reach the log is ready, with a cold cache.

@@ -105,6 +105,19 @@ func (tr *traffic) catalogue(ctx context.Context, random *rand.Rand) []fault {
 		{"cut and silence the wires to both", "both", NeitherBackend, wires(rig.Cut, rig.Silent)},
 		{"start edges without Kafka", "Kafka", KafkaImpaired, startWithout(rig.Cut, rig.Clear)},
 		{"start edges without the table", "DynamoDB", KafkaInReach, startWithout(rig.Clear, rig.Cut)},
+		{"lose the table as Kafka returns, and restart the edges", "", KafkaImpaired, func(hold func()) error {
+			// The writers get no chance to relay the changes that were made without Kafka.
+			c.setKafkaWires(rig.Cut)
+			hold()
+			hold()
+			return c.whileWired(rig.Clear, rig.Cut, func() (err error) {
+				defer hold()
+				for _, edge := range c.follow {
+					err = errors.Join(err, c.stop(edge), c.start(edge))
+				}
+				return err
+			})
+		}},
 		{"throttle the table", "", KafkaInReach, func(hold func()) error {
 			c.tableProxy.throttled.Store(true)
 			defer c.tableProxy.throttled.Store(false)

@@ -196,10 +196,11 @@ func (d *Deployment) load(ctx context.Context, tableTimeout time.Duration) (foun
 	return found
 }
 
-// Run keeps the overrides up to date until ctx ends.
+// Run keeps the overrides up to date, and resends what the log did not take, until ctx ends.
 func (d *Deployment) Run(ctx context.Context) {
 	var all sync.WaitGroup
 	all.Go(func() { d.tail.Run(ctx) })
 	all.Go(func() { d.Poller.run(ctx) })
+	all.Go(func() { d.Outbox.Resend(ctx) })
 	all.Wait()
 }

@@ -52,7 +52,11 @@ func (c *Change) Publish(ctx context.Context, messages ...eventlog.Message) (pub
 	}
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	return c.outbox.breakers.For(messages[0].To).Do(func() error { return c.outbox.log.Send(ctx, messages...) }) == nil
+	err := c.outbox.breakers.For(messages[0].To).Do(func() error { return c.outbox.log.Send(ctx, messages...) })
+	if err != nil {
+		c.outbox.unsent.keep(messages)
+	}
+	return err == nil
 }
 
 func (o *Outbox) putEntry(ctx context.Context, entry *event.AuditEntry) (stored bool) {

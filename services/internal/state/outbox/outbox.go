@@ -51,6 +51,7 @@ type Outbox struct {
 	logger   *slog.Logger
 	breakers *breaker.Group
 	queues   map[Queue]*batch.Queue[*ticket]
+	unsent   unsent
 
 	// mu guards the fields of tickets and open notes.
 	mu sync.Mutex
@@ -76,6 +77,7 @@ func New(trail audit.Trail, log *eventlog.Client, logger *slog.Logger) *Outbox {
 		table: trail.Table, log: log, trail: trail, logger: logger,
 		breakers: breaker.NewGroup(logger, "publish a change"),
 		queues:   map[Queue]*batch.Queue[*ticket]{},
+		unsent:   newUnsent(),
 	}
 	for _, queue := range []Queue{Changes, Additions} {
 		write := func(tickets []*ticket) error { return o.write(queue, tickets) }
