@@ -82,14 +82,17 @@ func TestABacklogOfLinksGoesIntoLargeBoundedInsertsThoughReadsFail(t *testing.T)
 	assert.InDelta(t, 4.5*inARead, slices.Max(sizes), inARead/2, "%v", sizes)
 }
 
-// surgingLog seems to gain 2,000 records between any two looks at its end, until a time.
+// surgingLog seems to gain 2,000 links between any two looks at its end, until a time.
 type surgingLog struct {
 	eventlog.Log
 	until time.Time
 	added atomic.Int64
 }
 
-func (l *surgingLog) End(context.Context, eventlog.Partition) (eventlog.Position, error) {
+func (l *surgingLog) End(ctx context.Context, p eventlog.Partition) (eventlog.Position, error) {
+	if p.Topic != eventlog.Links {
+		return l.Log.End(ctx, p)
+	}
 	if time.Now().Before(l.until) {
 		l.added.Add(2000)
 	}
@@ -108,9 +111,9 @@ func TestOnlyAStoreThatIsBehindWaitsForABurstAndNotForEver(t *testing.T) {
 				b := dt.New(t)
 				publishLink(b, 1, 1)
 				time.Sleep(c.behind)
-				writer, began := b.Join(), time.Now()
-				writer.Log.Log = &surgingLog{Log: writer.Log.Log, until: began.Add(c.burst)}
-				assert.Equal(t, 1, <-ingestAsAFolder(t, writer, 1).sizes)
+				began := time.Now()
+				b.Log.Log = &surgingLog{Log: b.Log.Log, until: began.Add(c.burst)}
+				assert.Equal(t, 1, <-ingestAsAFolder(t, b.Join(), 1).sizes)
 				assert.WithinDuration(t, began.Add(c.want), time.Now(), time.Second)
 			})
 		})
