@@ -110,12 +110,9 @@ func (tr *traffic) catalogue(ctx context.Context, random *rand.Rand) []fault {
 			c.setKafkaWires(rig.Cut)
 			hold()
 			hold()
-			return c.whileWired(rig.Clear, rig.Cut, func() (err error) {
+			return c.whileWired(rig.Clear, rig.Cut, func() error {
 				defer hold()
-				for _, edge := range c.follow {
-					err = errors.Join(err, c.stop(edge), c.start(edge))
-				}
-				return err
+				return c.restartEach(c.follow)
 			})
 		}},
 		{"throttle the table", "", KafkaInReach, func(hold func()) error {
