@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -43,6 +44,9 @@ func openBrowser(t *testing.T) browser {
 		for m, err := range messages {
 			if err != nil {
 				return
+			}
+			if strings.Contains(m.Text, "net::ERR_") { // some tests cause these, and in the others they explain a failure
+				t.Log(m.Text)
 			}
 			assert.False(t, m.IsException() || m.Type == "error" && m.Source != "network", m.Text)
 		}

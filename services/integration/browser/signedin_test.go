@@ -106,6 +106,7 @@ func TestTheSignedInPageOnKafkaAndDynamoDB(t *testing.T) {
 	clickHouse, err := backends.StartClickHouse(t.Context())
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, clickHouse.Close()) })
+	awaitSettledNetwork(t)
 	require.NoError(t, d.UseAnalytics(clickHouse.Endpoint()))
 	server := d.Add("serve", serverFlags("/go")...)
 	require.NoError(t, server.Start())
