@@ -28,7 +28,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "the seed of the schedule and of the clients")
-	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about an hour on two cores")
+	long    = flag.Bool("long", false, "run at least 100,000 creates and 100 faults, which takes about 45 minutes on two cores")
 	logsDir = flag.String("logs", "", "a folder in which to keep the services' logs")
 	only    = flag.String("only", "", "run only the faults whose names match this `regexp`, once each")
 	binary  = flag.String("binary", "", "the absolute `path` of a shortline binary to test, in place of a build of this tree")
