@@ -12,8 +12,9 @@ UNCHECKED := -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false
 GOLANGCI_LINT ?= bin/golangci-lint
 # The longest comes first, and the others take turns beside it. Three run alone afterwards: the test of overload
 # needs the whole machine, and Chromium drops its requests whenever a container's network comes or goes.
+RUN_ALONE := overload browser clients
 INTEGRATION_TESTS = ./services/integration/pipeline \
-	$(shell go list -e ./services/integration/... | grep -Ev '/services/integration/(pipeline|overload|browser|clients|faults|bench)(/|$$)')
+	$(filter-out $(addprefix %/,pipeline faults bench $(RUN_ALONE)),$(shell go list -e ./services/integration/...))
 
 .PHONY: help run build test lint generate test-integration test-faults bench dist backends-up backends-down images
 
@@ -40,7 +41,7 @@ generate: bin/protoc-gen-go ## Generate pkg/event from schemas/events.proto (nee
 
 test-integration: ## Test against real Kafka, two DynamoDB API servers and ClickHouse (needs Docker and more: see docs/internals/contributing.md)
 	go test -count=1 -p=2 -parallel=4 -timeout=15m $(INTEGRATION_TESTS) $(ARGS)
-	go test -count=1 -p=1 -timeout=10m $(addprefix ./services/integration/,overload browser clients) $(ARGS)
+	go test -count=1 -p=1 -timeout=10m $(addprefix ./services/integration/,$(RUN_ALONE)) $(ARGS)
 
 test-faults: ## Check the promises under crashes and outages (needs Docker; ARGS=-long for the long run)
 	go test -count=1 -v -timeout=90m ./services/integration/faults $(ARGS)
